@@ -1,0 +1,33 @@
+"""An agent as data: enough to reach it again when a run is resumed, and never a key."""
+
+from typing import Literal
+
+from council.rules.record import Record
+
+UNKNOWN_FAMILY = "unknown"
+
+
+class Price(Record):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+
+class AgentSpec(Record):
+    name: str
+    """As the person wrote it: "codex", "openai:gpt-5", or a name from the configuration."""
+    kind: Literal["cli", "api", "command", "local"]
+    family: str = UNKNOWN_FAMILY
+    provider: str | None = None
+    """Which agent CLI, or which API. None with a `base_url`: OpenAI Chat Completions."""
+    model: str | None = None
+    command: tuple[str, ...] = ()
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_prompt_bytes: int = 400_000
+    concurrency: int = 8
+    """How many calls it takes at once. A call's deadline starts when its turn comes."""
+    price: Price | None = None
+    compact: bool = False
+    """A small model, which gets the short prompts."""

@@ -1,0 +1,1 @@
+"""Reading what is reviewed, and finding quotes in it."""

@@ -1,0 +1,1 @@
+"""What council does, step by step."""

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support.machine import Machine
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path_factory, monkeypatch):
+    """A stranger's machine for every test: no keys, no logins, no agent CLIs, an empty HOME."""
+    machine = Machine(tmp_path_factory.mktemp("machine"))
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in machine.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(machine.repo)
+    yield machine
+    machine.stop()
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
