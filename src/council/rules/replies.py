@@ -36,10 +36,11 @@ Choice = Annotated[str, BeforeValidator(str)]
 class ModelReply(Record):
     @model_validator(mode="before")
     @classmethod
-    def _null_means_left_out(cls, fields: Any) -> Any:
+    def _tidy_keys(cls, fields: Any) -> Any:
+        """A key's case does not matter, and null means left out."""
         if not isinstance(fields, dict):
             return fields
-        return {key: value for key, value in fields.items() if value is not None}
+        return {key.lower(): value for key, value in fields.items() if value is not None}
 
 
 class Remark(ModelReply):

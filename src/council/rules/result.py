@@ -103,6 +103,8 @@ class Result(Record):
     artifact: Subject
     created_at: datetime
     rounds: int = 1
+    awaits_seats: bool = False
+    """Only missing seats stand between this council and APPROVE."""
     choice: str | None = None
     """The leading option of a question."""
     options: list[OptionVotes] = []

@@ -1,0 +1,54 @@
+"""What a flow reports while it works."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from council.rules.replies import Stage, Vote
+from council.rules.result import Verdict
+from council.rules.usage import Usage
+
+SeatState = Literal["waiting", "working", "retrying", "repairing", "reseated", "done", "missing"]
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class StageBegan:
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class SeatChanged:
+    stage: Stage
+    seat: str
+    agent: str
+    state: SeatState
+    model: str | None = None
+    vote: Vote | None = None
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Spent:
+    """One more call has been paid for."""
+
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class VerdictReached:
+    verdict: Verdict
+    reason: str
+
+
+Event = Note | StageBegan | SeatChanged | Spent | VerdictReached
+Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of a caller that does not watch."""

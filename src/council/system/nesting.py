@@ -1,0 +1,34 @@
+"""Places in which a council cannot be convened."""
+
+import contextlib
+import os
+
+import psutil
+
+from council.errors import CouncilError
+
+
+def refuse_if_nested() -> None:
+    if os.environ.get("COUNCIL_SEAT") or _descends_from_a_reviewer():
+        raise CouncilError(
+            "this process belongs to a council's seat (COUNCIL_SEAT is set), and a seat cannot "
+            "convene another council. Give your own review instead"
+        )
+
+
+def refuse_if_offline() -> None:
+    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") == "1":
+        raise CouncilError(
+            "this is Codex's sandbox, which has no network, so no seat could reach its model. Run "
+            "the command outside the sandbox (ask for escalated permissions), or use `council mcp`"
+        )
+
+
+def _descends_from_a_reviewer() -> bool:
+    """Some agent CLIs clear the environment of the MCP servers that they start."""
+    for ancestor in psutil.Process().parents():
+        with contextlib.suppress(psutil.Error):
+            # An executor may run a test suite that convenes councils in a clean environment.
+            if ancestor.environ().get("COUNCIL_STAGE") in ("review", "cross", "chair"):
+                return True
+    return False
