@@ -15,7 +15,8 @@ _SIGNS: dict[FailureKind, re.Pattern[str]] = {
     ),
     "auth": re.compile(
         r"\b401\b|unauthori[sz]ed|not logged in|please (run /?)?log ?in|authentication[ _]"
-        r"(failed|error|required)|(invalid|incorrect)[ _](x-)?api[ _-]key|api key not valid",
+        r"(failed|error|required)|(invalid|incorrect)[ _](x-)?api[ _-]key|api key not valid"
+        r"|set an auth method|invalid auth method|no inference provider",
         re.IGNORECASE,
     ),
     "transient": re.compile(

@@ -17,7 +17,7 @@ class Price(Record):
 class AgentSpec(Record):
     name: str
     """As the person wrote it: "codex", "openai:gpt-5", or a name from the configuration."""
-    kind: Literal["cli", "api", "command", "local"]
+    kind: Literal["cli", "api", "command", "local", "pane", "self"]
     family: str = UNKNOWN_FAMILY
     provider: str | None = None
     """Which agent CLI, or which API. None with a `base_url`: OpenAI Chat Completions."""

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from council.prompts.perspectives import LENSES, Perspective
-from council.prompts.render import render, size
+from council.prompts.render import render
 from council.rules.artifact import Artifact, Document, Part
 from council.rules.choices import letters
 from council.rules.findings import Finding
 from council.rules.replies import Review
 from council.rules.result import Result
+from council.rules.text import size
 
 _FULL_LENGTH = 3
 

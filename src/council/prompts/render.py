@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from council.rules.text import one_line
+from council.rules.text import one_line, size
 
 _LONGEST_EXCERPT = 8000
 
@@ -25,11 +25,6 @@ def _environment() -> Environment:
 
 def render(template: str, /, **variables: object) -> str:
     return _environment().get_template(f"{template}.j2").render(variables)
-
-
-def size(text: str) -> int:
-    """Prompts are budgeted in bytes: tokens differ from model to model."""
-    return len(text.encode())
 
 
 def repair_request(problem: str, previous: str, room: int) -> str:

@@ -18,6 +18,15 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Advanced:
+    """Progress through long work, such as a download or a batch."""
+
+    label: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
 class StageBegan:
     stage: Stage
 
@@ -46,7 +55,7 @@ class VerdictReached:
     reason: str
 
 
-Event = Note | StageBegan | SeatChanged | Spent | VerdictReached
+Event = Note | Advanced | StageBegan | SeatChanged | Spent | VerdictReached
 Listener = Callable[[Event], None]
 
 

@@ -20,3 +20,8 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def size(text: str) -> int:
+    """Prompts are budgeted in bytes: tokens differ from model to model."""
+    return len(text.encode())

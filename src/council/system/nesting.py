@@ -32,3 +32,15 @@ def _descends_from_a_reviewer() -> bool:
             if ancestor.environ().get("COUNCIL_STAGE") in ("review", "cross", "chair"):
                 return True
     return False
+
+
+def host_cli() -> str | None:
+    """The agent CLI whose shell this is, by the mark that it leaves in the environment."""
+    marks = {
+        "claude": "CLAUDECODE",
+        "codex": "CODEX_THREAD_ID",
+        "gemini": "GEMINI_CLI",
+        "opencode": "OPENCODE",
+        "hermes": "HERMES_SESSION_ID",
+    }
+    return next((name for name, variable in marks.items() if os.environ.get(variable)), None)

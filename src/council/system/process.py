@@ -73,7 +73,7 @@ async def run(
     """Run `argv` to its end, and then end whatever it started. Cancelling does the same.
 
     The program is stopped when it writes more than `limit` bytes to stdout or to stderr, or a line
-    of stdout for which `stop_at` is true. With `transcript`, stderr is joined to stdout, and of
+    for which `stop_at` is true. With `transcript`, stderr is joined to stdout, and of
     too long an output the last `limit` bytes are kept instead.
     """
     mark, since, watchdog = reaper.new_mark(), time.time(), reaper.watchdog()
@@ -88,10 +88,10 @@ async def run(
             start_new_session=True,
             bufsize=0,
         )
-    except OSError as error:
-        raise StartError(f"cannot run {argv[0]}: {error.strerror}") from error
+    except (OSError, ValueError) as error:
+        raise StartError(f"cannot run {argv[0]}: {getattr(error, 'strerror', error)}") from error
     watchdog.watch(child.pid)
-    stdout, stderr = _Output(limit, transcript, stop_at), _Output(limit, keep_tail=False)
+    stdout, stderr = _Output(limit, transcript, stop_at), _Output(limit, False, stop_at)
     outputs = [(pipe, to) for pipe, to in ((child.stdout, stdout), (child.stderr, stderr)) if pipe]
     code = None
     with child:

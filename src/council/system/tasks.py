@@ -1,6 +1,8 @@
 """Running coroutines side by side, with plain exceptions instead of groups."""
 
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
@@ -35,3 +37,19 @@ async def gather(
         for index in range(len(items)):
             tasks.start_soon(do, index)
     return [outcomes[index] for index in range(len(items))]
+
+
+async def in_thread(work: Callable[[], Outcome]) -> Outcome:
+    """Long blocking work. Unlike anyio's threads, this one does not hold up an interrupted exit."""
+    outcome: Future[Outcome] = Future()
+
+    def do() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:  # noqa: BLE001 - raised again in the caller
+            outcome.set_exception(error)
+
+    threading.Thread(target=do, daemon=True).start()
+    while not outcome.done():
+        await anyio.sleep(0.02)
+    return outcome.result()

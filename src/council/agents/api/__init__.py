@@ -1,0 +1,1 @@
+"""Model APIs, through pydantic-ai."""

@@ -1,0 +1,55 @@
+"""Antigravity. Written from its documentation, and never run against the real program."""
+
+import json
+import math
+from pathlib import Path
+
+from council.agents.cli.profile import Account, Call, Launch, Profile, Reading, inherited, last
+from council.rules.usage import Usage
+
+_HEADLESS = ("--input-format", "stream-json", "--output-format", "stream-json")
+
+
+def _account(model: str | None) -> Account:
+    """Its login is in the system's keyring."""
+    return Account(model=model, variables=inherited("AGY_*", "GOOGLE_CLOUD_*"))
+
+
+def _launch(call: Call) -> Launch:
+    argv = [call.executable, *_HEADLESS, "--disable-slash-commands"]
+    argv += ["--print-timeout", f"{math.ceil(call.request.timeout)}s"]
+    argv += ["--model", call.model] if call.model else []
+    argv += ["--mode", "accept-edits"] if call.writes else ["--mode", "plan", "--sandbox"]
+    message = {"event": "user", "message": {"role": "user", "content": call.request.prompt}}
+    # Headless runs are reported to allow writes in the workspace, so a reviewer's is empty.
+    return Launch(argv, json.dumps(message) + "\n", in_repository=call.writes, confined=False)
+
+
+def _read(output: str, call: Call) -> Reading:
+    event = last(output, "result", key="event") or last(output, "result")
+    result = event["result"] if isinstance(event.get("result"), dict) else event
+    counts = result.get("usage") or {}
+    failed = str(result.get("status", "success")).lower() != "success"
+    problem = result.get("error") or result.get("finished_reason") or (failed and result["status"])
+    return Reading(
+        text=result.get("response") or "",
+        error=str(problem) if problem else None,
+        usage=Usage(
+            calls=1,
+            input_tokens=counts.get("input_tokens", 0),
+            output_tokens=counts.get("output_tokens", 0),
+        ),
+    )
+
+
+PROFILE = Profile(
+    name="agy",
+    family="google",
+    install="see https://antigravity.google",
+    login="agy",
+    home=lambda: Path.home() / ".gemini",
+    account=_account,
+    launch=_launch,
+    read=_read,
+    interactive=lambda model: ["--mode", "accept-edits", *(["--model", model] if model else [])],
+)

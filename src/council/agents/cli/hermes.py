@@ -1,0 +1,101 @@
+"""Hermes, which can keep a profile with its own memory for each perspective."""
+
+import re
+from pathlib import Path
+
+from council.agents.cli.profile import (
+    Account,
+    Call,
+    Launch,
+    Profile,
+    Reading,
+    folder,
+    inherited,
+    json_object,
+    provider_variables,
+    settings_text,
+)
+from council.rules.usage import Usage
+
+# Hermes takes its prompt only as an argument, and Linux allows one argument 128 KiB. Its own
+# Python can be handed the prompt on stdin instead.
+_LONGEST_ARGUMENT = 120_000
+_FROM_STDIN = (
+    "import sys; sys.argv = ['hermes', *sys.argv[1:], '-z', sys.stdin.buffer.read().decode()]; "
+    "from hermes_cli.main import main; sys.exit(main())"
+)
+
+
+def home() -> Path:
+    found = folder("HERMES_HOME", ".hermes")
+    return found.parents[1] if found.parent.name == "profiles" else found
+
+
+def profile_folder(perspective: str) -> Path:
+    return home() / "profiles" / f"council-{perspective}"
+
+
+def _python_of(executable: str) -> Path | None:
+    script = Path(executable).resolve()
+    python = script.with_name("python")
+    return python if python.exists() and "hermes_cli.main" in settings_text(script) else None
+
+
+def _account(model: str | None) -> Account:
+    settings = settings_text(folder("HERMES_HOME", ".hermes") / "config.yaml")
+    block = "".join(re.findall(r"(?m)^model:.*(?:\n[ \t].*)*", settings))
+
+    def setting(name: str) -> str | None:
+        found = re.search(rf"\b{name}\"?:[ \t]*[\"']?([\w./:@-]+)", block)
+        return found[1] if found else None
+
+    named = re.findall(r"\$\{(\w+)\}", block)
+    variables = inherited("HERMES_HOME", *named) | provider_variables(setting("provider") or "")
+    chosen = model or setting("default") or setting("model")
+    return Account(chosen, None if settings else False, variables)
+
+
+def _launch(call: Call) -> Launch:
+    perspective = call.request.perspective
+    profile = profile_folder(perspective) if perspective else None
+    variables = {"HERMES_HOME": str(profile)} if profile and profile.is_dir() else {}
+    flags = ["--usage-file", str(call.scratch / "usage.json"), *call.model_flag("--model")]
+    # It has no read-only mode, so a reviewer gets one harmless tool.
+    flags += [] if call.writes else ["--toolsets", "todo"]
+    if python := _python_of(call.executable):
+        argv, stdin = [str(python), "-P", "-c", _FROM_STDIN, *flags], call.request.prompt
+    else:
+        argv, stdin = [call.executable, *flags, "-z", call.request.prompt], ""
+    return Launch(argv, stdin, variables, in_repository=call.writes)
+
+
+def _read(output: str, call: Call) -> Reading:
+    """When its model fails, Hermes exits 0 and prints the error as the answer."""
+    report = json_object(settings_text(call.scratch / "usage.json"))
+    failed = report.get("failed") or report.get("completed") is False
+    cached = report.get("cache_read_tokens") or 0
+    return Reading(
+        text=output,
+        error=(output.strip() or report.get("failure")) if failed else None,
+        model=report.get("model"),
+        usage=Usage(
+            calls=1,
+            input_tokens=cached + (report.get("input_tokens") or 0),
+            cached_tokens=cached,
+            output_tokens=report.get("output_tokens") or 0,
+            cost_usd=report.get("estimated_cost_usd") or None,
+        ),
+    )
+
+
+PROFILE = Profile(
+    name="hermes",
+    install="pipx install hermes-agent",
+    login="hermes setup",
+    home=home,
+    account=_account,
+    launch=_launch,
+    read=_read,
+    interactive=lambda model: ["chat", "--toolsets=file", *([f"--model={model}"] if model else [])],
+    max_prompt_bytes=lambda executable: 400_000 if _python_of(executable) else _LONGEST_ARGUMENT,
+)

@@ -1,0 +1,39 @@
+"""From an agent's spec to the agent. Each kind is imported only when it is used."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from council.agents.protocol import Agent
+from council.agents.spec import AgentSpec
+from council.rules.events import Listener
+
+
+@asynccontextmanager
+async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
+    match spec.kind:
+        case "command":
+            from council.agents.command import CommandAgent
+
+            yield CommandAgent(spec.command)
+        case "cli":
+            from council.agents.cli.agent import CliAgent
+
+            yield CliAgent(spec)
+        case "api":
+            from council.agents.api.agent import open_api
+
+            async with open_api(spec) as agent:
+                yield agent
+        case "local":
+            from council.agents.local.agent import open_local
+
+            async with open_local(spec, listener) as agent:
+                yield agent
+        case "pane":
+            from council.agents.panes.agent import PaneAgent
+
+            yield PaneAgent(spec, listener)
+        case "self":
+            from council.agents.caller import CallerAgent
+
+            yield CallerAgent(listener)

@@ -1,0 +1,30 @@
+"""Writing a question out as a problem statement."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from council.artifacts.sources import from_text
+from council.errors import CouncilError
+from council.rules.artifact import Artifact
+from council.rules.choices import letters
+from council.rules.secrets import mask
+from council.rules.text import one_line, printable
+
+
+def pose(question: str, options: Sequence[str] = ()) -> Artifact:
+    if not question.strip():
+        raise CouncilError('the question is empty. Try: council ask "Should we use SQLite?"')
+    choices = tuple(one_line(option) for option in options)
+    if len(choices) == 1 or not all(choices) or len(choices) > len(ascii_uppercase):
+        raise CouncilError("give --option from 2 to 26 times, each with text, or not at all")
+    if len({choice.casefold() for choice in choices}) < len(choices):
+        raise CouncilError("two options are the same. Give each --option once")
+    sections = ["# Problem statement", "## The question", printable(question).strip()]
+    if choices:
+        listed = zip(letters(choices), choices, strict=True)
+        sections += ["## The options", "\n".join(f"{letter}. {text}" for letter, text in listed)]
+    wanted = "which option to take" if choices else "whether to go ahead"
+    sections += ["## What is wanted", f"Say {wanted}, on what evidence, and what would change that."]
+    statement = from_text("\n\n".join(sections) + "\n", "the question")
+    name = one_line(mask(question)[0], 100)
+    return Artifact(kind="question", name=name, text=statement.text, options=choices)

@@ -1,0 +1,104 @@
+"""Reading an artifact from wherever the person has it."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from council.artifacts import changes
+from council.errors import CouncilError
+from council.rules.artifact import MAX_ARTIFACT_BYTES, Artifact, Document
+from council.rules.diff import is_diff
+from council.rules.text import one_line
+from council.system.git import top_level
+from council.system.text import read_text, text_of, within
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Source:
+    """At most one is set. With none, the uncommitted changes are meant."""
+
+    file: Path | None = None
+    text: str | None = None
+    staged: bool = False
+    base: str | None = None
+    commit: str | None = None
+    pr: int | None = None
+
+
+def read_artifact(source: Source, folder: Path) -> Artifact:
+    given = [name for name, value in vars(source).items() if value is not None and value is not False]
+    if len(given) > 1:
+        raise CouncilError(f"a council reviews one artifact. Choose one of: {', '.join(given)}")
+    if source.text is not None:
+        return from_text(source.text.replace("\r\n", "\n"), "the text given")
+    if source.file == Path("-"):
+        return _from_stdin()
+    if source.file is not None:
+        name = _relative(folder / source.file, folder)
+        return from_text(read_text(folder / source.file, MAX_ARTIFACT_BYTES), name, path=name)
+    if source.pr is not None:
+        return _pull_request(source.pr, folder)
+    repository = top_level(folder)
+    if repository is None:
+        raise CouncilError(
+            "there is nothing to review: this is not a git repository. "
+            "Name a file (council review FILE), or pipe text to `council review -`"
+        )
+    if source.commit is not None:
+        return changes.of_commit(repository, source.commit)
+    if source.staged:
+        return changes.staged(repository)
+    return changes.uncommitted(repository, since=source.base)
+
+
+def from_text(text: str, name: str, path: str | None = None) -> Artifact:
+    text = within(text.encode(errors="replace"), MAX_ARTIFACT_BYTES, name).decode()
+    if not text.strip():
+        raise CouncilError(f"{name} is empty, so there is nothing to review")
+    if is_diff(text, name):
+        return Artifact(kind="diff", name=name, text=text)
+    if is_diff(plain := _COLOUR.sub("", text), name):
+        return Artifact(kind="diff", name=name, text=plain)
+    return Artifact(kind="file", name=name, text=text, path=path)
+
+
+def read_context(paths: Sequence[Path], folder: Path) -> list[Document]:
+    files = [folder / path for path in paths]
+    return [Document(name=_relative(file, folder), text=read_text(file)) for file in files]
+
+
+def _from_stdin() -> Artifact:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise CouncilError("`-` reads standard input, but nothing is piped to it")
+    data = within(sys.stdin.buffer.read(MAX_ARTIFACT_BYTES + 1), MAX_ARTIFACT_BYTES, "the input")
+    return from_text(text_of(data, "standard input"), "standard input")
+
+
+def _relative(path: Path, folder: Path) -> str:
+    root, located = top_level(folder) or folder.resolve(), path.parent.resolve() / path.name
+    shown = located.relative_to(root) if located.is_relative_to(root) else located
+    return os.fsencode(shown).decode(errors="replace")
+
+
+def _pull_request(number: int, folder: Path) -> Artifact:
+    try:
+        fetched = subprocess.run(
+            ["gh", "pr", "diff", str(number), "--color=never"],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    except FileNotFoundError as error:
+        raise CouncilError("--pr needs GitHub's `gh`: https://cli.github.com") from error
+    if fetched.returncode != 0:
+        said = one_line(fetched.stderr.decode(errors="replace"), 300)
+        raise CouncilError(f"gh could not fetch pull request {number}: {said}")
+    name = f"pull request {number}"
+    artifact = from_text(changes.diff_text(fetched.stdout, name), name)
+    return artifact.model_copy(update={"pull_request": number})

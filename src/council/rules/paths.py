@@ -1,0 +1,28 @@
+"""Kinds of file, as gitignore patterns."""
+
+from collections.abc import Callable, Sequence
+
+from council.errors import CouncilError
+
+LOCK_FILES = (
+    *("*.lock", "*.lockb", "*.lockfile", "package-lock.json", "npm-shrinkwrap.json", "go.sum"),
+    *("pnpm-lock.yaml", "packages.lock.json", "Package.resolved", ".terraform.lock.hcl"),
+)
+GENERATED_FILES = (
+    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.pb.go", "*_pb2.py", "*_pb2_grpc.py"),
+    *("*.pb.cc", "*.pb.h", "*.generated.*", "*.g.dart", "node_modules/", "__generated__/"),
+)
+TEST_FILES = (
+    *("test/", "tests/", "__tests__/", "spec/", "testdata/", "test_*", "*_test.*", "*_spec.*"),
+    *("*.test.*", "*.spec.*", "*Test.*", "*Tests.*", "conftest.py", "*.bats"),
+)
+DEFAULT_LEAVE_OUT = (*LOCK_FILES, *GENERATED_FILES)
+
+
+def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except ValueError as error:
+        raise CouncilError(f"a path pattern in the settings is not valid: {error}") from error

@@ -1,0 +1,105 @@
+"""From the name of an agent to its spec."""
+
+import shlex
+from pathlib import Path
+
+from council.agents.api.catalog import OPUS_MODEL, PROVIDERS, api_spec, discover_apis, missing_key
+from council.agents.cli.catalog import CLIS, cli_spec, installed_clis, not_usable
+from council.agents.families import family_of
+from council.agents.local.catalog import local_spec, not_installed
+from council.agents.spec import AgentSpec
+from council.errors import CouncilError
+from council.settings.config import AgentEntry, Config
+from council.settings.options import suggestion
+from council.system.nesting import host_cli
+
+SELF = "self"
+
+
+def resolve(name: str, config: Config) -> AgentSpec:
+    """The agent of that name, which must be ready to be called."""
+    entry = config.agents.get(name)
+    spec = _configured(name, entry) if entry else _built_in(name, config)
+    if problem := unready(spec):
+        raise CouncilError(problem)
+    return spec
+
+
+def unready(spec: AgentSpec) -> str | None:
+    if spec.kind == "local":
+        return not_installed()
+    return not_usable(spec) if spec.kind == "cli" else missing_key(spec) if spec.kind == "api" else None
+
+
+def discover(config: Config) -> tuple[list[AgentSpec], list[str]]:
+    """The agent CLIs that are installed, else the APIs that have a key; and what was passed over."""
+    clis = [_with_entry(spec, config.agents.get(spec.name)) for spec in installed_clis()]
+    passed_over = [f"not seated: {problem}" for spec in clis if (problem := not_usable(spec))]
+    found = [spec for spec in clis if not not_usable(spec)] or discover_apis()
+    # One of each family first, so that five seats cover as many as there are.
+    turn = {spec.name: [s.family for s in found[:at]].count(spec.family) for at, spec in enumerate(found)}
+    return sorted(found, key=lambda spec: turn[spec.name]), passed_over
+
+
+def default_chair(pool: list[AgentSpec]) -> AgentSpec:
+    """Claude Opus, through an agent that the person already trusts with the artifact."""
+    for spec in pool:
+        if "opus" in (spec.model or ""):
+            return spec
+    for spec in pool:
+        if spec.family == "anthropic" and spec.kind != "pane" and spec.provider in ("claude", "anthropic"):
+            model = "opus" if spec.provider == "claude" else OPUS_MODEL
+            return spec.model_copy(update={"name": f"{spec.provider}:{model}", "model": model, "price": None})
+    return pool[0]
+
+
+def _built_in(name: str, config: Config) -> AgentSpec:
+    kind, _, model = name.partition(":")
+    if kind in CLIS:
+        return cli_spec(kind, model or None)
+    if kind in PROVIDERS:
+        if not model:
+            raise CouncilError(f"'{name}' needs a model: {kind}:MODEL")
+        return api_spec(kind, model)
+    if kind == "local":
+        return local_spec(model or None)
+    if kind == SELF:
+        host = CLIS[host].family if (host := host_cli()) else family_of("")
+        family = family_of(model) if model else host
+        return AgentSpec(name=SELF, kind="self", family=family, model=model or None, concurrency=1)
+    known = [*config.agents, *CLIS, *PROVIDERS, "local", SELF]
+    raise CouncilError(f"there is no agent called '{name}'. {suggestion(kind, known)}")
+
+
+def _configured(name: str, entry: AgentEntry) -> AgentSpec:
+    if entry.command and (entry.base_url or entry.provider):
+        raise CouncilError(f"agents.{name} has both a `command` and an API. Keep one")
+    family = family_of(entry.model or "")
+    if entry.command:
+        spec = AgentSpec(name=name, kind="command", family=family, command=_command(entry.command))
+    elif entry.base_url and not entry.provider:
+        if not entry.model:
+            raise CouncilError(f"agents.{name} has a `base_url`, so it needs a `model` too")
+        spec = AgentSpec(name=name, kind="api", family=family)
+    elif (entry.provider or name).partition(":")[0] in (*CLIS, *PROVIDERS, "local"):
+        spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Config())
+    else:
+        raise CouncilError(f"agents.{name} needs a `command`, a `base_url` or a known `provider`")
+    return _with_entry(spec.model_copy(update={"name": name}), entry)
+
+
+def _with_entry(spec: AgentSpec, entry: AgentEntry | None) -> AgentSpec:
+    settled = ("command", "provider", *(["model"] if spec.kind == "local" else []))
+    given = {key: value for key, value in entry or () if value is not None and key not in settled}
+    return spec.model_copy(update=given)
+
+
+def _command(words: list[str]) -> tuple[str, ...]:
+    """A reviewer starts in a scratch folder, so its program is located from here."""
+    one_line = len(words) == 1 and not Path(words[0]).exists()
+    try:
+        program, *arguments = shlex.split(words[0]) if one_line else words
+    except ValueError as error:
+        raise CouncilError(f"cannot read the command {words}. Write it as a list of words") from error
+    located = str(Path(program).expanduser().absolute()) if "/" in program else program
+    return (located, *arguments)
