@@ -8,7 +8,7 @@ from council.rules.replies import SEVERITIES, Cross, Review, Severity
 from council.rules.result import Verdict
 from council.rules.rounds import Round
 
-# How often a finding raised by one to five reviewers was a known defect: docs/merging.md.
+# How often a finding raised by one to five reviewers was a known defect: docs/findings.md.
 _LIKELIHOOD = (0.14, 0.35, 0.64, 0.81, 0.87)
 # A lone blocker ranks between a major finding of two families and one of three.
 _HARM: dict[Severity, int] = {"blocker": 20, "major": 7, "minor": 1}

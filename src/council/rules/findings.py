@@ -46,6 +46,12 @@ class Measurement(Record):
     def passed(self) -> bool:
         return self.exit_code == 0
 
+    @property
+    def ending(self) -> str:
+        if self.exit_code is None:
+            return "was stopped at its time limit"
+        return "passed" if self.passed else f"failed with exit {self.exit_code}"
+
 
 class Reproduction(Record):
     seat: str

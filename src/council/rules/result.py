@@ -105,6 +105,8 @@ class Result(Record):
     rounds: int = 1
     awaits_seats: bool = False
     """Only missing seats stand between this council and APPROVE."""
+    over_budget: bool = False
+    """`--max-cost` stopped a call. `council resume` with a higher limit makes it."""
     choice: str | None = None
     """The leading option of a question."""
     options: list[OptionVotes] = []
@@ -117,6 +119,11 @@ class Result(Record):
     calls: list[Call] = []
     follows: str | None = None
     """The run that this one follows up."""
+
+    @property
+    def resumable(self) -> bool:
+        """Whether asking again those who gave no answer could change anything."""
+        return self.verdict == "BLOCKED" or self.awaits_seats or self.over_budget
 
     @property
     def exit_code(self) -> int:

@@ -25,3 +25,7 @@ def count(number: int, noun: str) -> str:
 def size(text: str) -> int:
     """Prompts are budgeted in bytes: tokens differ from model to model."""
     return len(text.encode())
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"

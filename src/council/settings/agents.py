@@ -64,8 +64,8 @@ def _built_in(name: str, config: Config) -> AgentSpec:
     if kind == "local":
         return local_spec(model or None)
     if kind == SELF:
-        host = CLIS[host].family if (host := host_cli()) else family_of("")
-        family = family_of(model) if model else host
+        host = host_cli()
+        family = CLIS[host].family if host and not model else family_of(model)
         return AgentSpec(name=SELF, kind="self", family=family, model=model or None, concurrency=1)
     known = [*config.agents, *CLIS, *PROVIDERS, "local", SELF]
     raise CouncilError(f"there is no agent called '{name}'. {suggestion(kind, known)}")

@@ -59,15 +59,15 @@ def user_file() -> Path:
 
 
 def load_config(
-    root: Path, flags: Options, explicit: Path | None = None, artifact: Artifact | None = None
+    root: Path, flags: Options, explicit: Path | None = None, artifact: Artifact | None = None, earlier: Config | None = None
 ) -> Config:
-    """Flags beat `explicit`, which beats the repository's file, which beats the user's."""
+    """Flags beat `explicit`, then an `earlier` run's, the repository's file and the user's."""
     user = _parse(read_text(user_file()), str(user_file())) if user_file().exists() else Config()
     repository = _parse(_repository_text(root, artifact), str(root / REPOSITORY_FILE))
     _refuse_untrusted(repository, user)
-    layers = [user, repository, *([_parse(read_text(explicit), str(explicit))] if explicit else [])]
+    named = _parse(read_text(explicit), str(explicit)) if explicit else Config()
     merged: dict[str, Any] = {}
-    for layer in (*layers, flags):
+    for layer in (user, repository, earlier or Config(), named, flags):
         for key, value in layer:
             if value is not None:
                 merged[key] = {**merged.get(key, {}), **value} if key in _TABLES else value

@@ -50,6 +50,10 @@ class Council(Record):
     advisory: bool = False
     warnings: list[str] = []
 
+    @property
+    def agents(self) -> list[AgentSpec]:
+        return [*self.pool, *filter(None, [self.chair])]
+
 
 def form_council(config: Config, panel: Sequence[str] | None = None, last: str = "") -> Council:
     """`panel` names the perspectives of a loop's own gate. Agents of family `last` sit last."""

@@ -1,10 +1,11 @@
 """Every call of a run, on disk from the moment that it ends.
 
-While a round is open its calls are sealed: compressed, so that no search of the repository finds
-their text. When the round closes each becomes a record, a prompt and a raw reply in `calls/`.
+While a council sits its calls are sealed: compressed, so that no search of the repository finds
+their text. When it ends, each becomes a record, a prompt and a raw reply in `calls/`.
 """
 
 import zlib
+from collections.abc import Sequence
 
 from council.errors import CouncilError
 from council.rules.record import Record
@@ -38,7 +39,9 @@ class _Sealed(Record):
 
 
 class _Sitting(Record):
-    first_call: int
+    first_call: int = 1
+    reopened: list[str] = []
+    """Questions that a stand-in answered, to be put to the seat's own agent once more."""
 
 
 class Journal:
@@ -49,8 +52,8 @@ class Journal:
         opened = (run.load(f"{_FOLDER}/{path.name}", Entry) for path in folder.glob("*.json"))
         by_number = {entry.number: entry for entry in (*found, *filter(None, opened))}
         self.entries = [by_number[number] for number in sorted(by_number)]
-        sitting = run.load(_SITTING_FILE, _Sitting)
-        self._first_call = sitting.first_call if sitting else 1
+        self._sitting = run.load(_SITTING_FILE, _Sitting) or _Sitting()
+        self._inherited = self.next_number
 
     @property
     def next_number(self) -> int:
@@ -61,32 +64,48 @@ class Journal:
         return [entry.call for entry in self.entries]
 
     def answer(self, key: str) -> Entry | None:
-        return next((e for e in self.entries if e.key == key and e.failure is None), None)
+        return next((e for e in reversed(self.entries) if e.key == key and not e.failure), None)
 
-    def failures(self, key: str) -> list[Entry]:
-        """The failed attempts at that question in this sitting."""
-        current = (entry for entry in self.entries if entry.number >= self._first_call)
-        return [entry for entry in current if entry.key == key and entry.failure]
+    def is_reopened(self, answer: Entry) -> bool:
+        return answer.key in self._sitting.reopened and answer.number < self._sitting.first_call
 
-    def begin_sitting(self) -> None:
+    @property
+    def failures(self) -> list[Entry]:
+        """Those of this sitting, less what the person may have mended since: a login, a program."""
+        return [
+            entry
+            for entry in self.entries
+            if entry.failure and entry.number >= self._sitting.first_call
+            if entry.number >= self._inherited or entry.failure not in ("auth", "unavailable")
+        ]
+
+    def begin_sitting(self, reopened: Sequence[str] = ()) -> None:
         """Let what has failed so far be tried again. Answers stay answered."""
-        self._first_call = self.next_number
-        self._run.save(_SITTING_FILE, _Sitting(first_call=self._first_call))
+        self._sitting = _Sitting(first_call=self.next_number, reopened=list(reopened))
+        self._run.save(_SITTING_FILE, self._sitting)
 
     def add(self, entry: Entry, prompt: str) -> None:
-        sealed = _Sealed(entry=entry, prompt=prompt).model_dump_json().encode()
-        self._run.write(f"{entry.name}.sealed", zlib.compress(sealed, level=1))
+        self._seal(entry, prompt)
         self.entries.append(entry)
 
-    def unseal(self, stage: str | None = None) -> None:
-        """Open the calls of a stage that has closed, or all of them."""
+    def reseal(self) -> None:
+        """Hide every call again, before a seat is asked for a blind review."""
+        for entry in self.entries:
+            if (self._run.dir / f"{entry.name}.json").exists():
+                self._seal(entry, (self._run.dir / f"{entry.name}.prompt.md").read_text())
+                self._run.remove(*(f"{entry.name}.{end}" for end in ("json", "prompt.md", "reply.md")))
+
+    def unseal(self) -> None:
         for path in sorted((self._run.dir / _FOLDER).glob("*.sealed")):
             sealed = self._read_sealed(path.name)
-            if stage in (None, sealed.entry.call.stage):
-                self._run.write(f"{sealed.entry.name}.prompt.md", sealed.prompt)
-                self._run.write(f"{sealed.entry.name}.reply.md", sealed.entry.text)
-                self._run.save(f"{sealed.entry.name}.json", sealed.entry)
-                path.unlink()
+            self._run.write(f"{sealed.entry.name}.prompt.md", sealed.prompt)
+            self._run.write(f"{sealed.entry.name}.reply.md", sealed.entry.text)
+            self._run.save(f"{sealed.entry.name}.json", sealed.entry)
+            path.unlink()
+
+    def _seal(self, entry: Entry, prompt: str) -> None:
+        sealed = _Sealed(entry=entry, prompt=prompt).model_dump_json().encode()
+        self._run.write(f"{entry.name}.sealed", zlib.compress(sealed, level=1))
 
     def _read_sealed(self, name: str) -> _Sealed:
         path = self._run.dir / _FOLDER / name
@@ -94,3 +113,9 @@ class Journal:
             return _Sealed.model_validate_json(zlib.decompress(path.read_bytes()))
         except (zlib.error, ValueError) as error:
             raise CouncilError(f"{path} is damaged. Delete it to repeat that call") from error
+
+
+def calls_in(run: Run) -> list[Call]:
+    """A run's own calls, and those of the councils that a loop has held."""
+    folders = [run.dir, *sorted(run.dir.glob("councils/*"))]
+    return [call for folder in folders for call in Journal(Run(run.id, folder)).calls]

@@ -1,64 +1,128 @@
 """`council.json` and the seats' files: the layout that every kind of council leaves."""
 
-from collections.abc import Sequence
+import hashlib
+import re
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from council.errors import CouncilError
+from council.rules.marker import finished_text, marker
 from council.rules.record import Record
-from council.store.runs import Run
+from council.store.runs import MANIFEST_FILE, Run
+from council.system.locks import LockedError, locked
+from council.system.text import decode
 
-SEAT_NAME = r"[a-z0-9][a-z0-9-]{0,31}"
 # `round1.prompt.md` is not a seat's file, and the chair is not a seat.
 RESERVED_SEAT_NAMES = ("prompt", "chair")
+_SEAT_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,31}")
+_LOCK_FILE = ".manifest"
 
 
 class Manifest(Record):
+    """A folder made by the original script has only the fields down to `created_at`."""
+
     schema_version: Literal[1] = 1
     run_id: str
-    artifact: str
-    seats: list[str]
+    artifact: str = ""
+    seats: list[str] = []
     max_rounds: int = 2
     outputs: dict[str, dict[str, str]]
     missing: dict[str, str] = {}
     """Maps "<round>:<seat>" to the reason."""
-    created_at: str
+    created_at: str = ""
+    frozen: str | None = None
+    """The name of the artifact's copy in the folder."""
+    sha256: str | None = None
+    families: dict[str, str] = {}
+    min_families: int = 2
+    min_replies: int = 2
+    replaced: dict[str, str] = {}
+    """Maps a seat that was given up to the one that took its place."""
+
+    @property
+    def rounds(self) -> dict[int, list[str]]:
+        """Each round's seats. The paths are ignored, so that a moved folder works."""
+        return {int(number): list(map(check_name, seats)) for number, seats in self.outputs.items()}
 
     def missing_in(self, number: int) -> dict[str, str]:
         entries = ((key.partition(":"), reason) for key, reason in self.missing.items())
         return {seat: reason for (held, _, seat), reason in entries if held == str(number)}
 
-    def with_missing(self, number: int, seats: dict[str, str]) -> "Manifest":
+    def with_missing(self, number: int, seats: Mapping[str, str]) -> "Manifest":
         """With exactly these seats missing in that round."""
         others = {key: why for key, why in self.missing.items() if not key.startswith(f"{number}:")}
         these = {f"{number}:{seat}": reason for seat, reason in seats.items()}
         return self.model_copy(update={"missing": others | these})
 
-
-def new_manifest(
-    run: Run, artifact: Path, seats: Sequence[str], rounds: int = 2, at: datetime | None = None
-) -> Manifest:
-    moment = (at or datetime.now(UTC)).isoformat(timespec="milliseconds")
-    return Manifest(
-        run_id=run.id,
-        artifact=str(artifact),
-        seats=list(seats),
-        max_rounds=rounds,
-        outputs={
+    def with_seats(self, run: Run, seats: Sequence[str], rounds: int) -> "Manifest":
+        outputs = {
             str(number): {seat: str(run.dir / seat_file(number, seat)) for seat in seats}
             for number in range(1, rounds + 1)
-        },
-        created_at=moment.replace("+00:00", "Z"),
+        }
+        return self.model_copy(update={"seats": list(seats), "outputs": outputs})
+
+
+def check_name(name: str) -> str:
+    if not _SEAT_NAME.fullmatch(name):
+        raise CouncilError(
+            f"invalid seat name {name!r}. Use up to 32 lower-case letters, digits and hyphens"
+        )
+    return name
+
+
+def check_seat_name(name: str) -> str:
+    if name in RESERVED_SEAT_NAMES:
+        raise CouncilError(f"invalid seat name {name!r}: it is reserved. Choose another")
+    return check_name(name)
+
+
+def new_manifest(run: Run, artifact: Path, frozen: str, families: Mapping[str, str]) -> Manifest:
+    """`families` has an entry for each seat, and the artifact's copy is already written."""
+    manifest = Manifest(
+        run_id=run.id,
+        artifact=str(artifact),
+        outputs={},
+        created_at=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        frozen=frozen,
+        sha256=hashlib.sha256((run.dir / frozen).read_bytes()).hexdigest(),
+        families=dict(families),
     )
+    return manifest.with_seats(run, list(families), manifest.max_rounds)
+
+
+def read_manifest(run: Run) -> Manifest:
+    manifest = run.load(MANIFEST_FILE, Manifest)
+    if manifest is None:
+        raise CouncilError(
+            f"{run.dir} has no {MANIFEST_FILE}. A loop keeps its councils in councils/"
+        )
+    return manifest
+
+
+def amend(run: Run, change: Callable[[Manifest], Manifest]) -> Manifest:
+    """Change the manifest without losing a change made at the same moment."""
+    try:
+        with locked(run.dir / _LOCK_FILE, patience=60):
+            before = read_manifest(run)
+            if (after := change(before)) != before:
+                run.save(MANIFEST_FILE, after)
+            return after
+    except LockedError as error:
+        raise CouncilError(f"another process is holding {run.dir}. Try again") from error
 
 
 def seat_file(number: int, seat: str) -> str:
     return f"round{number}.{seat}.md"
 
 
-def marker(run_id: str, seat: str, number: int) -> str:
-    return f"<!-- council:done run={run_id} seat={seat} round={number} -->"
-
-
 def publish(run: Run, number: int, seat: str, text: str) -> None:
     run.write(seat_file(number, seat), f"{text.rstrip()}\n\n{marker(run.id, seat, number)}\n")
+
+
+def finished_review(run: Run, number: int, seat: str) -> str | None:
+    """A seat's words, if it has written some and ended them with its marker."""
+    path = run.dir / seat_file(number, seat)
+    content = decode(path.read_bytes()) if path.is_file() else None
+    return finished_text(content or "", marker(run.id, seat, number)) or None

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,10 +12,11 @@ from typing import Literal, TypeVar
 from pydantic import ValidationError
 
 from council.errors import CouncilError
+from council.rules.loop import LoopResult
 from council.rules.record import Record
 from council.rules.result import Result
 from council.system.files import write_atomically
-from council.system.git import top_level
+from council.system.git import GitError, git, top_level
 from council.system.locks import LockedError, is_locked, locked
 
 Stored = TypeVar("Stored", bound=Record)
@@ -48,6 +49,20 @@ class Run:
     def save(self, name: str, record: Record) -> None:
         self.write(name, record.model_dump_json(indent=2, ensure_ascii=True) + "\n")
 
+    def remove(self, *names: str) -> None:
+        for name in names:
+            (self.dir / name).unlink(missing_ok=True)
+
+    async def once(
+        self, step: str, shape: type[Stored], work: Callable[[], Awaitable[Stored]]
+    ) -> Stored:
+        """A step's outcome: worked out the first time, and read back when the run is resumed."""
+        name = f"steps/{step}.json"
+        outcome = self.load(name, shape)
+        if outcome is None:
+            self.save(name, outcome := await work())
+        return outcome
+
     def load(self, name: str, shape: type[Stored]) -> Stored | None:
         """The record, or None if it has not been written."""
         path = self.dir / name
@@ -70,10 +85,22 @@ class Run:
         return self.load(RUN_FILE, Header)
 
     @property
+    def is_loop(self) -> bool:
+        return (header := self.header) is not None and header.kind != "review"
+
+    @property
     def result(self) -> Result | None:
         """A council's result, which says where the folder is now."""
         stored = self.load(RESULT_FILE, Result)
         return stored and stored.model_copy(update={"dir": str(self.dir)})
+
+    @property
+    def outcome(self) -> Result | LoopResult | None:
+        """What a council or a loop came to, if it has ended."""
+        if not self.is_loop:
+            return self.result
+        stored = self.load(RESULT_FILE, LoopResult)
+        return stored and stored.moved_to(self.dir)
 
     @property
     def state(self) -> RunState:
@@ -89,6 +116,17 @@ class Run:
 
     def request_cancel(self) -> None:
         (self.dir / _CANCEL_FILE).touch()
+
+    def refuse_if_tracked(self) -> None:
+        """A run's record names commands, so one that came with a repository is never obeyed."""
+        try:
+            git("ls-files", "--error-unmatch", RUN_FILE, cwd=self.dir)
+        except GitError:
+            return
+        raise CouncilError(
+            f"{self.dir} is tracked by git, so anyone could have written the commands that it "
+            "names. Start a new run"
+        )
 
     @contextmanager
     def held(self) -> Iterator[None]:

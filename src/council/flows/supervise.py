@@ -1,0 +1,112 @@
+"""Seeing a run of any kind to its end: starting, resuming, cancelling, detaching and waiting."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import anyio
+
+from council.errors import CancelledError, CouncilError
+from council.flows.bench import open_bench
+from council.flows.docket import read_docket
+from council.flows.review import hold, reopen
+from council.rules.events import Listener, Note
+from council.rules.loop import LoopResult
+from council.rules.result import Result
+from council.store.journal import calls_in
+from council.store.runs import Run
+from council.system.nesting import refuse_if_nested
+from council.system.tasks import task_group
+
+Outcome = TypeVar("Outcome")
+
+LOG_FILE = "log.txt"
+_POLL_SECONDS = 0.1
+_PATIENCE = 15
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What may be changed when a run is resumed."""
+
+    max_cost: float | None = None
+    timeout: float | None = None
+
+    @property
+    def changes(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+async def conduct(run: Run, listener: Listener, limits: Limits | None = None) -> Result:
+    """Hold a council, or what is left of one."""
+    with run.held():
+        if result := run.result:
+            if not result.resumable:
+                return result
+            read_docket(run)  # Before anything is reopened: it may refuse.
+            reopen(run, result)
+        docket = read_docket(run)
+        council = docket.council.model_copy(update=(limits or Limits()).changes)
+        docket = docket.model_copy(update={"council": council})
+        listener(Note(f"Council {run.id} on {docket.title}"))
+
+        async def sit() -> Result:
+            async with open_bench(council.agents, council.max_cost, listener) as bench:
+                for call in calls_in(run):
+                    bench.purse.pay(call.agent, call.usage.cost_usd)
+                return await hold(run, docket, bench)
+
+        return await until_cancelled(run, sit)
+
+
+async def resume(run: Run, listener: Listener, limits: Limits) -> Result | LoopResult:
+    refuse_if_nested()
+    run.refuse_if_tracked()
+    if run.is_loop:
+        from council.flows.loops.start import conduct_loop
+
+        return await conduct_loop(run, listener, limits)
+    return await conduct(run, listener, limits)
+
+
+async def until_cancelled(run: Run, work: Callable[[], Awaitable[Outcome]]) -> Outcome:
+    async def watch() -> None:
+        while not run.cancel_requested:
+            await anyio.sleep(_POLL_SECONDS)
+        raise CancelledError(f"{run.id} was cancelled. To go on: council resume {run.id}")
+
+    async with task_group() as tasks:
+        tasks.start_soon(watch)
+        outcome = await work()
+        tasks.cancel_scope.cancel()
+    return outcome
+
+
+def cancel(run: Run) -> bool:
+    """Whether it was running. The run ends its own processes; nothing is signalled from here."""
+    if run.state != "running":
+        return False
+    run.request_cancel()
+    deadline = time.monotonic() + _PATIENCE
+    while run.state == "running":
+        if time.monotonic() > deadline:
+            raise CouncilError(f"{run.id} was told to stop, and has not yet. Look at its terminal")
+        time.sleep(_POLL_SECONDS)
+    return True
+
+
+def detach(run: Run) -> None:
+    """Go on in a process that outlives this one."""
+    with (run.dir / LOG_FILE).open("ab") as log:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "council", "resume", str(run.dir)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    while child.poll() is None and run.state != "running":
+        time.sleep(_POLL_SECONDS / 2)
