@@ -34,6 +34,6 @@ async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
 
             yield PaneAgent(spec, listener)
         case "self":
-            from council.agents.caller import CallerAgent
+            from council.agents.desk import CallerAgent
 
             yield CallerAgent(listener)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from council.artifacts import changes
 from council.errors import CouncilError
 from council.rules.artifact import MAX_ARTIFACT_BYTES, Artifact, Document
 from council.rules.diff import is_diff
-from council.rules.text import one_line
+from council.system.gh import gh
 from council.system.git import top_level
 from council.system.text import read_text, text_of, within
 
@@ -73,6 +72,11 @@ def read_context(paths: Sequence[Path], folder: Path) -> list[Document]:
     return [Document(name=_relative(file, folder), text=read_text(file)) for file in files]
 
 
+def words_or_stdin(words: str) -> str:
+    """A question or a task. From standard input, it needs no quoting for a shell."""
+    return _from_stdin().text if words == "-" else words.encode(errors="replace").decode()
+
+
 def _from_stdin() -> Artifact:
     if sys.stdin is None or sys.stdin.isatty():
         raise CouncilError("`-` reads standard input, but nothing is piped to it")
@@ -87,18 +91,7 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def _pull_request(number: int, folder: Path) -> Artifact:
-    try:
-        fetched = subprocess.run(
-            ["gh", "pr", "diff", str(number), "--color=never"],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-    except FileNotFoundError as error:
-        raise CouncilError("--pr needs GitHub's `gh`: https://cli.github.com") from error
-    if fetched.returncode != 0:
-        said = one_line(fetched.stderr.decode(errors="replace"), 300)
-        raise CouncilError(f"gh could not fetch pull request {number}: {said}")
     name = f"pull request {number}"
-    artifact = from_text(changes.diff_text(fetched.stdout, name), name)
+    fetched = gh("pr", "diff", str(number), "--color=never", cwd=folder, purpose=f"fetch {name}")
+    artifact = from_text(changes.diff_text(fetched, name), name)
     return artifact.model_copy(update={"pull_request": number})

@@ -1,5 +1,6 @@
 """Seeing a run of any kind to its end: starting, resuming, cancelling, detaching and waiting."""
 
+import os
 import subprocess
 import sys
 import time
@@ -17,7 +18,9 @@ from council.rules.events import Listener, Note
 from council.rules.loop import LoopResult
 from council.rules.result import Result
 from council.store.journal import calls_in
-from council.store.runs import Run
+from council.rules.record import Record
+from council.settings.seating import Council
+from council.store.runs import RUN_FILE, Run
 from council.system.nesting import refuse_if_nested
 from council.system.tasks import task_group
 
@@ -26,6 +29,13 @@ Outcome = TypeVar("Outcome")
 LOG_FILE = "log.txt"
 _POLL_SECONDS = 0.1
 _PATIENCE = 15
+_DETACHED = "COUNCIL_DETACHED"
+
+
+class _Seating(Record):
+    """What the records of councils and loops have in common."""
+
+    council: Council
 
 
 @dataclass(frozen=True)
@@ -98,13 +108,23 @@ def cancel(run: Run) -> bool:
     return True
 
 
-def detach(run: Run) -> None:
+def seats_caller(run: Run) -> bool:
+    """Whether the calling agent holds a seat or the chair, and the run is not yet detached."""
+    seating = run.load(RUN_FILE, _Seating)
+    is_seated = seating is not None and any(spec.kind == "self" for spec in seating.council.agents)
+    return is_seated and not os.environ.get(_DETACHED)
+
+
+def detach(run: Run, limits: Limits | None = None) -> None:
     """Go on in a process that outlives this one."""
+    changes = (limits or Limits()).changes
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in changes.items()]
     with (run.dir / LOG_FILE).open("ab") as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "council", "resume", str(run.dir)],
+            [sys.executable, "-P", "-m", "council", "resume", str(run.dir), *flags],
+            env={**os.environ, _DETACHED: "1"},
             stdin=subprocess.DEVNULL,
-            stdout=log,
+            stdout=subprocess.DEVNULL,
             stderr=log,
             start_new_session=True,
         )

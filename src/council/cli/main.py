@@ -1,0 +1,95 @@
+"""The `council` command."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+from typer import Exit, Option, Typer
+
+from council import __version__
+from council.cli import reviews, runs
+from council.cli.flags import with_groups
+from council.errors import CancelledError, CouncilError
+
+_COMMANDS = (
+    *(reviews.review, reviews.ask, reviews.followup, reviews.trigger),
+    *(runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.comment),
+)
+_INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"council {__version__}")
+        raise Exit
+
+
+def _council(
+    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Five perspectives on different model families review a plan, a diff or a question.
+
+    Start with `council doctor`, then `council review`.
+    """
+
+
+def _app() -> Typer:
+    app = Typer(
+        callback=_council,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in _COMMANDS:
+        app.command()(with_groups(command))
+    return app
+
+
+def _arguments() -> list[str]:
+    """One bare word is a mistyped command far more often than a question, which costs money."""
+    arguments = sys.argv[1:] or ["--help"]
+    first = arguments[0]
+    is_question = not first.startswith("-") and (len(first.split()) > 1 or first.endswith("?"))
+    return ["ask", *arguments] if is_question else arguments
+
+
+def _prepare_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # Being told to end is an interrupt: the seats are stopped, and the run can be resumed.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    from council.reports.wording import defused
+    from council.rules.text import printable
+
+    print(defused(printable(f"council: {message}")), file=sys.stderr)
+    sys.exit(code)
+
+
+def main() -> None:
+    _prepare_process()
+    try:
+        _app()(_arguments(), prog_name="council")
+    except CancelledError as error:
+        _fail(str(error), _INTERRUPTED)
+    except CouncilError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}. Once that is mended, `council resume` goes on", 1)
+    except Exception as error:
+        if os.environ.get("COUNCIL_DEBUG"):
+            raise
+        _fail(f"internal fault: {error!r}. Set COUNCIL_DEBUG=1 for details, and report it", 1)
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            _fail("interrupted. `council resume` goes on from here", _INTERRUPTED)
+        raise

@@ -1,0 +1,104 @@
+"""Results to stdout, and progress to stderr."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from pydantic_core import to_json
+from typer import Exit
+
+from council.cli.flags import Format, OutputFlags
+from council.reports.progress import PlainProgress
+from council.reports.wording import defused
+from council.rules.events import Listener
+from council.rules.loop import LoopResult
+from council.rules.preview import Preview
+from council.rules.result import EXIT_CODES, Result
+from council.rules.text import one_line
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_WIDEST = 110
+
+
+@contextmanager
+def progress() -> Iterator[Listener]:
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield PlainProgress()
+        return
+    from council.reports.live import live_progress
+
+    with live_progress() as listener:
+        yield listener
+
+
+def say(text: str) -> None:
+    print(one_line(text), flush=True)
+
+
+def print_json(value: object) -> None:
+    print(to_json(value, indent=2, ensure_ascii=True).decode(), flush=True)
+
+
+def print_rich(renderable: "RenderableType") -> None:
+    from rich.console import Console
+
+    console = Console(highlight=False)
+    with console.capture() as captured:
+        console.print(renderable, width=min(console.width, _WIDEST))
+    print(defused("\n".join(line.rstrip() for line in captured.get().splitlines())), flush=True)
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    from council.reports.terminal import grid
+
+    print_rich(grid(rows, headers))
+
+
+def print_preview(preview: Preview, output: OutputFlags) -> None:
+    if output.chosen == Format.json:
+        return print_json(preview)
+    from council.reports.terminal import dry_run
+
+    return print(defused(dry_run(preview)))
+
+
+def report(outcome: Result | LoopResult, chosen: Format) -> None:
+    match chosen:
+        case Format.json:
+            print_json(outcome)
+        case Format.text:
+            from council.reports.terminal import footer, screen
+
+            print_rich(screen(outcome))
+            print("\n".join(footer(outcome)))
+        case Format.markdown:
+            from council.reports.markdown import synthesis
+
+            print(defused(synthesis(outcome)), end="")
+        case Format.html:
+            from council.flows.pages import page_of
+
+            print(page_of(outcome))
+        case Format.sarif:
+            from council.reports.sarif import sarif
+
+            print(sarif(outcome))
+        case Format.github:
+            from council.reports.github import annotations, comment
+
+            print(annotations(outcome))
+            if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+                with Path(summary).open("a", encoding="utf-8") as file:
+                    file.write(comment(outcome))
+
+
+def conclude(outcome: Result | LoopResult, output: OutputFlags) -> NoReturn:
+    report(outcome, output.chosen)
+    is_cancelled = isinstance(outcome, LoopResult) and outcome.status == "cancelled"
+    forgiven = output.exit_zero and outcome.exit_code != EXIT_CODES["BLOCKED"] and not is_cancelled
+    raise Exit(0 if forgiven else outcome.exit_code)

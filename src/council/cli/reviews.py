@@ -1,0 +1,126 @@
+"""The commands that convene one council."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from council.cli.flags import (
+    AsJson,
+    ConfigFile,
+    CouncilFlags,
+    Detach,
+    DryRun,
+    Format,
+    OutputFlags,
+    SourceFlags,
+)
+from council.errors import CouncilError
+
+Question = Annotated[str, Argument(metavar="QUESTION", help="The question, or - for standard input.")]
+Options = Annotated[list[str] | None, Option("--option", metavar="TEXT", help="An answer to choose from. Give two or more.")]
+
+
+def review(
+    source: SourceFlags,
+    flags: CouncilFlags,
+    output: OutputFlags,
+    if_triggered: Annotated[bool, Option("--if-triggered", help="Only if `council trigger` says so.")] = False,
+    comment: Annotated[bool, Option("--comment", help="Keep the result as a comment on the --pr.")] = False,
+    dry_run: DryRun = False,
+    detach: Detach = False,
+) -> None:
+    """Review a file or a change.
+
+    Exits 0 for APPROVE, 10 for ITERATE, 11 for REJECT and 12 for BLOCKED.
+    """
+    from council.cli.output import conclude, print_json, say
+    from council.cli.running import hold_council
+    from council.flows.convene import plan_council
+    from council.reports.progress import PlainProgress
+    from council.rules.events import Note
+    from council.rules.trigger import trigger_for
+
+    if comment and (source.pr is None or detach):
+        raise CouncilError("--comment needs --pr N and no --detach. For any run: council comment")
+    wishes, artifact = flags.wishes(), source.read()
+    if if_triggered:
+        fired = trigger_for(artifact, wishes.settings(artifact).trigger)
+        if not fired.convene and output.chosen == Format.json:
+            return print_json(fired)
+        if not fired.convene:
+            return say(f"No council was convened, and nothing was reviewed: {fired.explanation}")
+        PlainProgress()(Note(f"Convening, because of: {fired.explanation}"))
+    result = hold_council(plan_council(artifact, wishes), output, dry_run, detach)
+    if comment and source.pr:
+        from council.flows.pull_request import post_comment
+
+        try:
+            post_comment(result, source.pr, Path.cwd())
+        except CouncilError as error:
+            PlainProgress()(Note(str(error), warning=True))
+    conclude(result, output)
+
+
+def ask(
+    question: Question,
+    flags: CouncilFlags,
+    output: OutputFlags,
+    options: Options = None,
+    dry_run: DryRun = False,
+    detach: Detach = False,
+) -> None:
+    """Put a question to the council. Also: council "QUESTION"."""
+    from council.artifacts.question import pose
+    from council.artifacts.sources import words_or_stdin
+    from council.cli.output import conclude
+    from council.cli.running import hold_council
+    from council.flows.convene import plan_council
+
+    agenda = plan_council(pose(words_or_stdin(question), options or ()), flags.wishes())
+    conclude(hold_council(agenda, output, dry_run, detach), output)
+
+
+def followup(
+    run: Annotated[str, Argument(metavar="RUN", help="An id, a prefix or a folder.")],
+    question: Question,
+    flags: CouncilFlags,
+    output: OutputFlags,
+    options: Options = None,
+    dry_run: DryRun = False,
+    detach: Detach = False,
+) -> None:
+    """Ask a narrower question of an earlier council."""
+    from council.artifacts.sources import words_or_stdin
+    from council.cli.output import conclude
+    from council.cli.running import hold_council
+    from council.flows.convene import plan_followup
+    from council.store.runs import find_run
+
+    earlier = find_run(run, Path.cwd())
+    agenda = plan_followup(earlier, words_or_stdin(question), options or (), flags.wishes())
+    conclude(hold_council(agenda, output, dry_run, detach), output)
+
+
+def trigger(
+    source: SourceFlags,
+    task: Annotated[str | None, Option(metavar="TEXT", help="A task, instead of a change.")] = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a change deserves a council. Calls no model."""
+    from council.cli.output import print_json, say
+    from council.rules.trigger import trigger_for, trigger_for_task
+    from council.settings.config import load_config
+    from council.settings.options import Options
+    from council.store.runs import project_root
+
+    if task is not None and (source != SourceFlags() or not task.strip()):
+        raise CouncilError("give either --task with some text, or a change")
+    artifact = source.read() if task is None else None
+    rules = load_config(project_root(Path.cwd()), Options(), config, artifact).trigger
+    fired = trigger_for(artifact, rules) if artifact else trigger_for_task(task or "", rules)
+    if as_json:
+        print_json(fired)
+    else:
+        say(f"{'Convene' if fired.convene else 'Do not convene'}: {fired.explanation}")

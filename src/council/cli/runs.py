@@ -1,0 +1,102 @@
+"""The commands about runs that exist."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from council.cli.flags import AsJson, Detach, MaxCost, OutputFlags, RunName, Timeout
+
+
+def runs(as_json: AsJson = False) -> None:
+    """List this repository's runs, the latest first."""
+    from council.cli.output import print_json, print_table, say
+    from council.flows.watch import listings
+    from council.rules.text import one_line
+    from council.store.runs import project_root
+
+    found = listings(project_root(Path.cwd()))
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = [(r.run_id, r.kind, r.verdict or r.state, one_line(r.title, 36)) for r in found]
+        print_table(("Run", "Kind", "Outcome", "Subject"), rows)
+    else:
+        say("No runs yet. Start one with `council review`.")
+
+
+def show(
+    output: OutputFlags,
+    run: RunName = None,
+    open_page: Annotated[bool, Option("--open", help="Open the report in a browser.")] = False,
+) -> None:
+    """Show a run's result again, in any format."""
+    from council.cli.output import report, say
+    from council.flows.watch import outcome_of
+    from council.store.runs import find_run
+
+    outcome = outcome_of(find_run(run, Path.cwd()))
+    if not open_page:
+        return report(outcome, output.chosen)
+    from council.flows.pages import open_page_of
+
+    return say(f"The report is at {open_page_of(outcome)}")
+
+
+def resume(
+    output: OutputFlags,
+    run: RunName = None,
+    max_cost: MaxCost = None,
+    timeout: Timeout = None,
+    detach: Detach = False,
+) -> None:
+    """Finish a run that was stopped or blocked. No finished call is repeated."""
+    from council.cli.running import see_through
+    from council.flows.supervise import Limits
+    from council.settings.config import checked
+    from council.settings.options import Options
+    from council.store.runs import find_run
+
+    checked(Options, {"max_cost": max_cost, "timeout": timeout})
+    see_through(find_run(run, Path.cwd()), output, detach, Limits(max_cost, timeout))
+
+
+def wait(
+    output: OutputFlags,
+    run: RunName = None,
+    seconds: Annotated[float, Option("--timeout", metavar="SECONDS", min=0, help="How long to wait.")] = 45,
+) -> None:
+    """Wait for a run in the background. Exits 13 if it is still going."""
+    from council.cli.running import report_standing
+    from council.flows import watch
+    from council.store.runs import find_run
+
+    report_standing(watch.wait(find_run(run, Path.cwd()), seconds), output)
+
+
+def cancel(run: RunName = None, as_json: AsJson = False) -> None:
+    """Stop a run from another terminal. It can be resumed."""
+    from council.cli.output import print_json, say
+    from council.flows import supervise
+    from council.store.runs import find_run
+
+    found = find_run(run, Path.cwd())
+    stopped = supervise.cancel(found)
+    if as_json:
+        print_json({"run_id": found.id, "cancelled": stopped})
+    elif stopped:
+        say(f"Cancelled. To go on: council resume {found.id}")
+    else:
+        say(f"{found.id} is not running.")
+
+
+def comment(
+    pr: Annotated[int, Option(metavar="N", min=1, help="The pull request.")], run: RunName = None
+) -> None:
+    """Post a result on a pull request, or update the earlier comment."""
+    from council.cli.output import say
+    from council.flows.pull_request import post_comment
+    from council.flows.watch import outcome_of
+    from council.store.runs import find_run
+
+    say(post_comment(outcome_of(find_run(run, Path.cwd())), pr, Path.cwd()))

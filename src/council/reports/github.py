@@ -1,0 +1,56 @@
+"""GitHub's annotations, and the text of a pull request's comment or a job's summary."""
+
+from council.reports import wording
+from council.reports.markdown import synthesis
+from council.rules.figures import mark_unverified
+from council.rules.loop import LoopResult
+from council.rules.replies import Severity
+from council.rules.result import Result
+from council.rules.text import one_line
+
+COMMENT_MARK = "<!-- council:comment -->"
+_LEVELS: dict[Severity, str] = {"blocker": "error", "major": "warning", "minor": "notice"}
+# GitHub refuses a comment of more than 65,536 characters.
+_LONGEST_COMMENT = 60_000
+
+
+def annotations(outcome: Result | LoopResult) -> str:
+    unverified = outcome.unverified if isinstance(outcome, Result) else []
+    ending = wording.heading(outcome) if isinstance(outcome, Result) else outcome.status
+    level = "error" if outcome.exit_code else "notice"
+    lines = [_command(level, outcome.reason, title=f"council: {ending}")]
+    for finding in (f for f in wording.findings_of(outcome) if not f.dismissed):
+        path = wording.path_in_repository(finding)
+        said = f"{finding.title}. {finding.detail or ''} ({wording.support(finding)})"
+        lines.append(
+            _command(
+                _LEVELS[finding.severity],
+                mark_unverified(said, unverified),
+                file=path,
+                line=str(finding.line) if path and finding.line else None,
+                title=f"{finding.id} ({finding.severity}, {wording.evidence(finding)})",
+            )
+        )
+    return "\n".join(lines)
+
+
+def comment(outcome: Result | LoopResult) -> str:
+    text = synthesis(outcome)
+    if len(text) > _LONGEST_COMMENT:
+        # Between findings, so that no fence is left open.
+        kept = text[:_LONGEST_COMMENT].rpartition("\n- **")[0] or text.partition("\n")[0]
+        text = f"{kept}\n\nThe rest is in the run's `SYNTHESIS.md`.\n"
+    return f"{COMMENT_MARK}\n{text}"
+
+
+def _command(level: str, message: str, **properties: str | None) -> str:
+    settings = ",".join(
+        f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+        if value
+    )
+    return f"::{level} {settings}::{_escaped(message)}"
+
+
+def _escaped(text: str) -> str:
+    return wording.defused(one_line(text, 2000)).replace("%", "%25")

@@ -1,0 +1,70 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import hashlib
+import json
+from collections import Counter
+from urllib.parse import quote
+
+from council import __version__
+from council.reports import wording
+from council.reports.markdown import inline
+from council.rules.findings import Finding
+from council.rules.loop import LoopResult
+from council.rules.replies import Severity
+from council.rules.result import Result
+
+_LEVELS: dict[Severity, str] = {"blocker": "error", "major": "warning", "minor": "note"}
+_MEANINGS: dict[Severity, str] = {
+    "blocker": "Does serious harm, or defeats the purpose",
+    "major": "A real defect that a careful author would fix first",
+    "minor": "A defect that can wait",
+}
+
+
+def sarif(outcome: Result | LoopResult) -> str:
+    is_council = isinstance(outcome, Result)
+    findings = wording.findings_of(outcome)
+    seen: Counter[str] = Counter()
+    results = []
+    for finding in findings:
+        seen[identity := _identity(finding)] += 1
+        results.append(_result(finding, f"{identity}:{seen[identity]}", outcome))
+    rules = [
+        {"id": f"council/{severity}", "shortDescription": {"text": meaning}}
+        for severity, meaning in _MEANINGS.items()
+    ]
+    # A council that reviewed nothing must not look like a clean scan.
+    reviewed = outcome.exit_code != 12
+    notice = {"level": "note" if reviewed else "error", "message": {"text": inline(outcome.reason)}}
+    run = {
+        "tool": {"driver": {"name": "council", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": reviewed, "toolExecutionNotifications": [notice]}],
+        "results": results,
+        "properties": outcome.model_dump(include={"run_id", "verdict" if is_council else "status"}),
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _identity(finding: Finding) -> str:
+    """From the code at fault where it is known: lines move, and models reword their titles."""
+    anchor = finding.quote if finding.evidence == "quoted" and finding.quote else finding.title
+    return hashlib.sha256(f"{finding.path}\0{''.join(anchor.split())}".encode()).hexdigest()[:32]
+
+
+def _result(finding: Finding, fingerprint: str, outcome: Result | LoopResult) -> dict[str, object]:
+    unverified = outcome.unverified if isinstance(outcome, Result) else []
+    said = [finding.title, finding.detail, finding.fix and f"Fix: {finding.fix}"]
+    result: dict[str, object] = {
+        "ruleId": f"council/{finding.severity}",
+        "level": _LEVELS[finding.severity],
+        "message": {"text": "\n".join(inline(text, unverified) for text in said if text)},
+        "partialFingerprints": {"council/v1": fingerprint},
+        "properties": finding.model_dump(include={"id", "raised_by", "status", "evidence", "reproduced"}),
+    }
+    if path := wording.path_in_repository(finding):
+        place = {"artifactLocation": {"uri": quote(path)}, "region": {"startLine": finding.line or 1}}
+        result["locations"] = [{"physicalLocation": place}]
+    if finding.dismissed:
+        result["suppressions"] = [{"kind": "external", "justification": finding.dismissal or ""}]
+    return result
