@@ -75,7 +75,9 @@ async def review_async(file: AnyPath | None = None, **arguments: Unpack[Argument
     )
     question = arguments.get("question")
     if question is not None and source != Source():
-        raise CouncilError("a council reviews one artifact. Give a question's material as `context`")
+        raise CouncilError(
+            "a council reviews one artifact. Give a question's material as `context`"
+        )
     if question is None:
         artifact = read_artifact(source, folder)
     else:

@@ -39,7 +39,9 @@ def staged(repository: Path) -> Artifact:
     text = _diff(repository, "the staged diff", "--cached")
     if not text:
         raise CouncilError("nothing is staged. Run `git add`, or leave out --staged")
-    return Artifact(kind="diff", name="staged changes", text=text, base=head(repository), staged=True)
+    return Artifact(
+        kind="diff", name="staged changes", text=text, base=head(repository), staged=True
+    )
 
 
 def of_commit(repository: Path, revision: str) -> Artifact:
@@ -94,7 +96,9 @@ def _diff(repository: Path, name: str, *what: str, env: dict[str, str] | None = 
     data = git(*_PLAIN_DIFF, *what, "--", cwd=repository, env=plain)
     if _BINARY.search(data):
         # A change could mark its own source files `-diff` in .gitattributes, to hide them.
-        forced = _FILE_START.split(git(*_PLAIN_DIFF, "--text", *what, "--", cwd=repository, env=plain))
+        forced = _FILE_START.split(
+            git(*_PLAIN_DIFF, "--text", *what, "--", cwd=repository, env=plain)
+        )
         data = b"".join(map(_without_binary_content, forced))
     return diff_text(data, name)
 

@@ -143,7 +143,9 @@ class QuoteFinder:
             if {".git", ".council"} & set(file.relative_to(self._root).parts):
                 return b""
             if self._artifact.head or self._artifact.staged:
-                return git("cat-file", "blob", f"{self._artifact.head or ''}:{path}", cwd=self._root)
+                return git(
+                    "cat-file", "blob", f"{self._artifact.head or ''}:{path}", cwd=self._root
+                )
             readable = file.is_file() and file.stat().st_size <= MAX_ARTIFACT_BYTES
             return file.read_bytes() if readable else b""
         except (OSError, ValueError, RuntimeError, GitError):

@@ -13,7 +13,10 @@ from council.rules.text import count, one_line
 def prepare(artifact: Artifact, leave_out: Sequence[str]) -> Artifact:
     if artifact.kind != "diff":
         text, kinds = mask(artifact.text, artifact.path)
-        name, options = mask(artifact.name)[0], tuple(mask(option)[0] for option in artifact.options)
+        name, options = (
+            mask(artifact.name)[0],
+            tuple(mask(option)[0] for option in artifact.options),
+        )
         masked = {"text": text, "name": name, "options": options}
         return artifact.model_copy(update={**masked, "warnings": _warning(name, kinds)})
     is_noise = matcher(leave_out)

@@ -24,7 +24,10 @@ def pose(question: str, options: Sequence[str] = ()) -> Artifact:
         listed = zip(letters(choices), choices, strict=True)
         sections += ["## The options", "\n".join(f"{letter}. {text}" for letter, text in listed)]
     wanted = "which option to take" if choices else "whether to go ahead"
-    sections += ["## What is wanted", f"Say {wanted}, on what evidence, and what would change that."]
+    sections += [
+        "## What is wanted",
+        f"Say {wanted}, on what evidence, and what would change that.",
+    ]
     statement = from_text("\n\n".join(sections) + "\n", "the question")
     name = one_line(mask(question)[0], 100)
     return Artifact(kind="question", name=name, text=statement.text, options=choices)

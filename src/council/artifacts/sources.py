@@ -31,7 +31,9 @@ class Source:
 
 
 def read_artifact(source: Source, folder: Path) -> Artifact:
-    given = [name for name, value in vars(source).items() if value is not None and value is not False]
+    given = [
+        name for name, value in vars(source).items() if value is not None and value is not False
+    ]
     if len(given) > 1:
         raise CouncilError(f"a council reviews one artifact. Choose one of: {', '.join(given)}")
     if source.text is not None:

@@ -19,9 +19,16 @@ RunName = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A settings file.")]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop before a call that would pass this.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For one seat in one round, retries included. Default: 600.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Show the seating, prompts and cost. Call nothing.")]
+MaxCost = Annotated[
+    float | None, Option(metavar="USD", help="Stop before a call that would pass this.")
+]
+Timeout = Annotated[
+    float | None,
+    Option(metavar="SECONDS", help="For one seat in one round, retries included. Default: 600."),
+]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Show the seating, prompts and cost. Call nothing.")
+]
 Detach = Annotated[bool, Option("--detach", help="Go on in the background. See `council wait`.")]
 
 
@@ -36,9 +43,13 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class OutputFlags:
-    format: Annotated[Format, Option(metavar="FORMAT", help=f"One of {', '.join(Format)}.")] = Format.text
+    format: Annotated[Format, Option(metavar="FORMAT", help=f"One of {', '.join(Format)}.")] = (
+        Format.text
+    )
     json: Annotated[bool, Option("--json", help="The same as --format json.")] = False
-    exit_zero: Annotated[bool, Option("--exit-zero", help="Exit 0 for any verdict but BLOCKED.")] = False
+    exit_zero: Annotated[
+        bool, Option("--exit-zero", help="Exit 0 for any verdict but BLOCKED.")
+    ] = False
 
     @property
     def chosen(self) -> Format:
@@ -47,11 +58,21 @@ class OutputFlags:
 
 @dataclass(frozen=True)
 class SourceFlags:
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A file, or - for standard input. Default: the uncommitted changes.")] = None
+    file: Annotated[
+        Path | None,
+        Argument(
+            metavar="[FILE]",
+            help="A file, or - for standard input. Default: the uncommitted changes.",
+        ),
+    ] = None
     staged: Annotated[bool, Option("--staged", help="The staged changes.")] = False
-    base: Annotated[str | None, Option(metavar="REV", help="All changes since this branch forked from REV.")] = None
+    base: Annotated[
+        str | None, Option(metavar="REV", help="All changes since this branch forked from REV.")
+    ] = None
     commit: Annotated[str | None, Option(metavar="REV", help="One commit.")] = None
-    pr: Annotated[int | None, Option(metavar="N", min=1, help="A pull request, through `gh`.")] = None
+    pr: Annotated[int | None, Option(metavar="N", min=1, help="A pull request, through `gh`.")] = (
+        None
+    )
 
     def read(self) -> "Artifact":
         from council.artifacts.sources import Source, read_artifact
@@ -61,22 +82,61 @@ class SourceFlags:
 
 @dataclass(frozen=True)
 class CouncilFlags:
-    seats: Annotated[str | None, Option(metavar="AGENT,...", help="Agents, or PERSPECTIVE=AGENT. Default: those found.")] = None
-    perspectives: Annotated[str | None, Option(metavar="NAME,...", help="Or `none`, for one seat an agent.")] = None
-    chair: Annotated[str | None, Option(metavar="AGENT", help="Who explains the result, or `none`.")] = None
-    threshold: Annotated[int | None, Option("--threshold", "--council-threshold", metavar="N", help="Approvals needed. Default: 4/5 of the seats.")] = None
-    rounds: Annotated[str | None, Option(metavar="auto|1|2", help="`auto` skips round 2 when there is nothing to contest.")] = None
-    min_families: Annotated[int | None, Option(metavar="N", help="Model families that must answer.")] = None
+    seats: Annotated[
+        str | None,
+        Option(metavar="AGENT,...", help="Agents, or PERSPECTIVE=AGENT. Default: those found."),
+    ] = None
+    perspectives: Annotated[
+        str | None, Option(metavar="NAME,...", help="Or `none`, for one seat an agent.")
+    ] = None
+    chair: Annotated[
+        str | None, Option(metavar="AGENT", help="Who explains the result, or `none`.")
+    ] = None
+    threshold: Annotated[
+        int | None,
+        Option(
+            "--threshold",
+            "--council-threshold",
+            metavar="N",
+            help="Approvals needed. Default: 4/5 of the seats.",
+        ),
+    ] = None
+    rounds: Annotated[
+        str | None,
+        Option(metavar="auto|1|2", help="`auto` skips round 2 when there is nothing to contest."),
+    ] = None
+    min_families: Annotated[
+        int | None, Option(metavar="N", help="Model families that must answer.")
+    ] = None
     timeout: Timeout = None
-    replace: Annotated[bool | None, Option("--replace/--no-replace", help="Reseat a perspective whose agent fails.")] = None
+    replace: Annotated[
+        bool | None,
+        Option("--replace/--no-replace", help="Reseat a perspective whose agent fails."),
+    ] = None
     max_cost: MaxCost = None
-    context: Annotated[list[Path] | None, Option(metavar="PATH", help="A file for the seats to read too. Repeatable.")] = None
-    check: Annotated[list[str] | None, Option(metavar="CMD", help="A command that must pass. Repeatable.")] = None
-    check_timeout: Annotated[float | None, Option(metavar="SECONDS", help="For each check. Default: 600.")] = None
-    reproduce: Annotated[bool | None, Option("--reproduce", help="Run seats' scripts that show a defect, in a sandbox.")] = None
-    veto: Annotated[bool | None, Option("--veto", help="An undisputed blocker rules out APPROVE.")] = None
-    panes: Annotated[bool | None, Option("--panes", help="Watch the agents in Herdr or tmux panes.")] = None
-    memory: Annotated[bool | None, Option("--memory/--no-memory", help="Use what earlier councils learnt.")] = None
+    context: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="A file for the seats to read too. Repeatable."),
+    ] = None
+    check: Annotated[
+        list[str] | None, Option(metavar="CMD", help="A command that must pass. Repeatable.")
+    ] = None
+    check_timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="For each check. Default: 600.")
+    ] = None
+    reproduce: Annotated[
+        bool | None,
+        Option("--reproduce", help="Run seats' scripts that show a defect, in a sandbox."),
+    ] = None
+    veto: Annotated[
+        bool | None, Option("--veto", help="An undisputed blocker rules out APPROVE.")
+    ] = None
+    panes: Annotated[
+        bool | None, Option("--panes", help="Watch the agents in Herdr or tmux panes.")
+    ] = None
+    memory: Annotated[
+        bool | None, Option("--memory/--no-memory", help="Use what earlier councils learnt.")
+    ] = None
     config: ConfigFile = None
 
     def wishes(self, **more: object) -> "Wishes":
@@ -84,7 +144,9 @@ class CouncilFlags:
         from council.settings.config import checked
         from council.settings.options import Options
 
-        given = {name: value for name, value in vars(self).items() if name != "config" and value != []}
+        given = {
+            name: value for name, value in vars(self).items() if name != "config" and value != []
+        }
         return Wishes(Path.cwd(), checked(Options, given | more), self.config)
 
 

@@ -27,7 +27,9 @@ def _print_version(wanted: bool) -> None:
 
 
 def _council(
-    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Five perspectives on different model families review a plan, a diff or a question.
 

@@ -17,16 +17,25 @@ from council.cli.flags import (
 )
 from council.errors import CouncilError
 
-Question = Annotated[str, Argument(metavar="QUESTION", help="The question, or - for standard input.")]
-Options = Annotated[list[str] | None, Option("--option", metavar="TEXT", help="An answer to choose from. Give two or more.")]
+Question = Annotated[
+    str, Argument(metavar="QUESTION", help="The question, or - for standard input.")
+]
+Options = Annotated[
+    list[str] | None,
+    Option("--option", metavar="TEXT", help="An answer to choose from. Give two or more."),
+]
 
 
 def review(
     source: SourceFlags,
     flags: CouncilFlags,
     output: OutputFlags,
-    if_triggered: Annotated[bool, Option("--if-triggered", help="Only if `council trigger` says so.")] = False,
-    comment: Annotated[bool, Option("--comment", help="Keep the result as a comment on the --pr.")] = False,
+    if_triggered: Annotated[
+        bool, Option("--if-triggered", help="Only if `council trigger` says so.")
+    ] = False,
+    comment: Annotated[
+        bool, Option("--comment", help="Keep the result as a comment on the --pr.")
+    ] = False,
     dry_run: DryRun = False,
     detach: Detach = False,
 ) -> None:

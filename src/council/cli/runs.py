@@ -64,7 +64,9 @@ def resume(
 def wait(
     output: OutputFlags,
     run: RunName = None,
-    seconds: Annotated[float, Option("--timeout", metavar="SECONDS", min=0, help="How long to wait.")] = 45,
+    seconds: Annotated[
+        float, Option("--timeout", metavar="SECONDS", min=0, help="How long to wait.")
+    ] = 45,
 ) -> None:
     """Wait for a run in the background. Exits 13 if it is still going."""
     from council.cli.running import report_standing

@@ -47,7 +47,9 @@ class Agenda:
     def material(self) -> str:
         """The artifact as a model might repeat it: without a diff's markers."""
         artifact = self.docket.artifact
-        return re.sub(r"(?m)^[-+ ]", "", artifact.text) if artifact.kind == "diff" else artifact.text
+        return (
+            re.sub(r"(?m)^[-+ ]", "", artifact.text) if artifact.kind == "diff" else artifact.text
+        )
 
     def room_after(self, prefix: str) -> int:
         return self.budget - size(prefix) - _REPAIR_BYTES
@@ -82,7 +84,11 @@ def set_agenda(docket: Docket, checks: Sequence[Measurement] = ()) -> Agenda:
     longest_task = max(map(size, tasks.values())) + _REPAIR_BYTES
     taken = frame + max(longest_task, min(budget // 5, _MOST_KEPT_FOR_FINDINGS))
     is_question = docket.artifact.kind == "question"
-    needed = size(docket.artifact.text) if is_question else min(size(docket.artifact.text), _SMALLEST_PART)
+    needed = (
+        size(docket.artifact.text)
+        if is_question
+        else min(size(docket.artifact.text), _SMALLEST_PART)
+    )
     if budget - taken < needed:
         raise CouncilError(
             f"{smallest.name} takes prompts of {budget:,} bytes, and the instructions and context "

@@ -107,7 +107,9 @@ class Caller:
         while True:
             failures = self._failures(question, spec)
             kinds = [entry.failure or "" for entry in failures]
-            if failures and (kinds.count(kinds[-1]) >= _ATTEMPTS.get(kinds[-1], 1) or time_left <= 0):
+            if failures and (
+                kinds.count(kinds[-1]) >= _ATTEMPTS.get(kinds[-1], 1) or time_left <= 0
+            ):
                 return Absence(question.seat, f"{spec.name}: {failures[-1].call.error}", kinds[-1])
             task = self._task(question, spec, failures)
             async with self.bench.purse.covering(spec, size(question.prefix) + size(task)):
@@ -120,7 +122,10 @@ class Caller:
             if entry.failure is None:
                 return entry
             time_left -= entry.call.seconds
-            if entry.failure == "transient" and kinds.count("transient") + 1 < _ATTEMPTS["transient"]:
+            if (
+                entry.failure == "transient"
+                and kinds.count("transient") + 1 < _ATTEMPTS["transient"]
+            ):
                 pause = asked_to_wait or _FIRST_PAUSE * 2 ** len(kinds)
                 time_left -= pause
                 await anyio.sleep(pause if time_left > 0 else 0)
@@ -205,7 +210,9 @@ class Caller:
     @property
     def _hidden(self) -> tuple[Path, ...]:
         everything = runs_folder(self._root)
-        return (everything,) if self._run.dir.is_relative_to(everything) else (self._run.dir.parent,)
+        return (
+            (everything,) if self._run.dir.is_relative_to(everything) else (self._run.dir.parent,)
+        )
 
     def _learn_from(self, entry: Entry) -> None:
         if entry.failure in _PUTS_OUT:
@@ -218,8 +225,12 @@ class Caller:
     ) -> Statement[Said]:
         names = [spec.name for spec in agents]
         before = names[: names.index(answer.call.agent)] if answer.call.agent in names else []
-        errors = {e.call.agent: e.call.error for e in self.journal.entries if e.failure in _PUTS_OUT}
-        errors |= {e.call.agent: e.call.error for e in self.journal.entries if e.key == question.key}
+        errors = {
+            e.call.agent: e.call.error for e in self.journal.entries if e.failure in _PUTS_OUT
+        }
+        errors |= {
+            e.call.agent: e.call.error for e in self.journal.entries if e.key == question.key
+        }
         return Statement(
             seat=question.seat,
             reply=question.parse(answer.text),
@@ -230,7 +241,9 @@ class Caller:
             model=answer.model,
             isolation=answer.isolation,
             replaced=tuple(
-                Replaced(agent=name, reason=errors.get(name) or self.bench.out.get(name, "it failed"))
+                Replaced(
+                    agent=name, reason=errors.get(name) or self.bench.out.get(name, "it failed")
+                )
                 for name in before
             ),
         )

@@ -61,7 +61,9 @@ def plan_followup(earlier: Run, question: str, options: Sequence[str], wishes: W
     settings = wishes.settings(earlier=before and before.settings.model_copy(update=own))
     synthesis = Document(name="the earlier synthesis", text=read_text(earlier.dir / SYNTHESIS_FILE))
     documents = [synthesis, *wishes.context(settings)]
-    docket = draw_up(pose(question, options), documents, form_council(settings), settings, wishes.root)
+    docket = draw_up(
+        pose(question, options), documents, form_council(settings), settings, wishes.root
+    )
     return set_agenda(docket.model_copy(update={"follows": earlier.id}))
 
 

@@ -47,7 +47,9 @@ class Count:
         seats = [final_position(seat, blind, cross, shown, self.options) for seat in self.seats]
         ruling = decide(seats, attendance, self.bar, findings, self.checks, self.options)
         if stopped:
-            ruling = replace(ruling, verdict="BLOCKED", reason=stopped, awaits_seats=False, choice=None)
+            ruling = replace(
+                ruling, verdict="BLOCKED", reason=stopped, awaits_seats=False, choice=None
+            )
         voters = [seat.name for seat in seats if seat.vote and not seat.missed_round_2]
         return Result(
             run_id=self.run.id,

@@ -13,8 +13,12 @@ def preview(agenda: Agenda) -> Preview:
     docket, council = agenda.docket, agenda.docket.council
     prefixes = list(agenda.prefixes.values())
     sizes = list(map(size, prefixes))
-    first = [(s.agent, shared + size(agenda.tasks[s.name])) for s in council.seats for shared in sizes]
-    second = [(s.agent, shared + _EXPECTED_FINDINGS_BYTES) for s in council.seats for shared in sizes]
+    first = [
+        (s.agent, shared + size(agenda.tasks[s.name])) for s in council.seats for shared in sizes
+    ]
+    second = [
+        (s.agent, shared + _EXPECTED_FINDINGS_BYTES) for s in council.seats for shared in sizes
+    ]
     chairing = size(agenda.chair_prefix) + _EXPECTED_FINDINGS_BYTES
     last = [(council.chair, chairing)] if council.chair else []
     most = [*first, *(second if council.rounds != "1" else []), *last]

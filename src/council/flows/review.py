@@ -40,7 +40,9 @@ async def hold(
     council, root, listener = docket.council, docket.root, bench.listener
     ensure_manifest(docket, run)
     if checks is None:
-        checks = await run_checks(run, "checks", council.checks, root, council.check_timeout, listener)
+        checks = await run_checks(
+            run, "checks", council.checks, root, council.check_timeout, listener
+        )
     agenda = set_agenda(docket, checks)
     caller = Caller(run, root, council.timeout, bench)
     sitting, count = Sitting(run, agenda, caller), _count(run, agenda, checks)
@@ -95,7 +97,9 @@ def _parts_to_examine(agenda: Agenda, blind: Round[Review]) -> list[int]:
 
 
 def _remembered(findings: list[Finding], docket: Docket, count: Count) -> list[Finding]:
-    return with_dismissals(findings, docket.root, count.quotes) if docket.council.memory else findings
+    return (
+        with_dismissals(findings, docket.root, count.quotes) if docket.council.memory else findings
+    )
 
 
 def _count(run: Run, agenda: Agenda, checks: Sequence[Measurement]) -> Count:

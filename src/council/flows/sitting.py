@@ -49,14 +49,18 @@ class Sitting:
                     seat=seat.name,
                     prefix=prefix,
                     task=task,
-                    parse=partial(parse_review, options=agenda.docket.artifact.options, given=given),
+                    parse=partial(
+                        parse_review, options=agenda.docket.artifact.options, given=given
+                    ),
                     part=part,
                     perspective=seat.perspective and seat.name,
                     vocabulary=vocabulary,
                 )
                 # A seat with no perspective is its agent, and nobody can stand in for that.
                 replaceable = council.replace and seat.perspective is not None
-                asked.append((question, stand_ins(seat.agent, council.pool if replaceable else [], turn)))
+                asked.append(
+                    (question, stand_ins(seat.agent, council.pool if replaceable else [], turn))
+                )
         return await self._hold(1, asked, {})
 
     async def cross_examine(
@@ -70,7 +74,9 @@ class Sitting:
             for own in blind.complete
             if own.part in parts
         ]
-        return await self._hold(2, asked, dict.fromkeys(blind.missing, "it gave no review in round 1"))
+        return await self._hold(
+            2, asked, dict.fromkeys(blind.missing, "it gave no review in round 1")
+        )
 
     async def chair(self, result: Result, blind: Round[Review]) -> Result:
         council, agenda = self._council, self._agenda
@@ -102,7 +108,11 @@ class Sitting:
         return result.model_copy(update={"over_budget": said.kind == "budget"})
 
     def _cross_question(
-        self, own: Statement[Review], blind: Round[Review], nameless: Sequence[Finding], unsigned: Callable[[str], str]
+        self,
+        own: Statement[Review],
+        blind: Round[Review],
+        nameless: Sequence[Finding],
+        unsigned: Callable[[str], str],
     ) -> Question[Cross]:
         agenda = self._agenda
         prefix = agenda.prefixes[own.part]
@@ -144,7 +154,11 @@ class Sitting:
         missing = absent | read_manifest(self._run).missing_in(number)
         outcomes = await gather(
             lambda entry: self._caller.ask(*entry),
-            [entry for entry in asked if entry[0].seat not in missing or self._has_answered(entry[0])],
+            [
+                entry
+                for entry in asked
+                if entry[0].seat not in missing or self._has_answered(entry[0])
+            ],
         )
         for absence in (outcome for outcome in outcomes if isinstance(outcome, Absence)):
             missing.setdefault(absence.seat, absence.reason)
@@ -166,12 +180,16 @@ class Sitting:
         def closed(manifest: Manifest) -> Manifest:
             families = manifest.families | {said.seat: said.family for said in held.complete}
             known = manifest.model_copy(update={"families": families})
-            return known.with_seats(self._run, manifest.seats, 2).with_missing(held.number, held.missing)
+            return known.with_seats(self._run, manifest.seats, 2).with_missing(
+                held.number, held.missing
+            )
 
         amend(self._run, closed)
 
     def _anonymiser(self, blind: Round[Review]) -> Anonymiser:
-        names = {name for spec in self._council.pool for name in (spec.name, spec.model, spec.family)}
+        names = {
+            name for spec in self._council.pool for name in (spec.name, spec.model, spec.family)
+        }
         names |= {said.model for said in blind.statements} | {s.name for s in self._council.seats}
         ordinary = {"self", "local", UNKNOWN_FAMILY}
         return Anonymiser(set(filter(None, names)) - ordinary, ordinary, self._agenda.material)
@@ -185,7 +203,9 @@ class Sitting:
     def _check_tree(self, when: str) -> None:
         before, self._tree = self._tree, self._tree_state()
         if changed := changed_paths(before, self._tree):
-            self.problems.append(f"the working tree changed {when}: {one_line(', '.join(changed), 300)}")
+            self.problems.append(
+                f"the working tree changed {when}: {one_line(', '.join(changed), 300)}"
+            )
 
 
 def _headlines(findings: Sequence[Finding]) -> list[str]:

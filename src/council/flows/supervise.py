@@ -16,10 +16,10 @@ from council.flows.docket import read_docket
 from council.flows.review import hold, reopen
 from council.rules.events import Listener, Note
 from council.rules.loop import LoopResult
-from council.rules.result import Result
-from council.store.journal import calls_in
 from council.rules.record import Record
+from council.rules.result import Result
 from council.settings.seating import Council
+from council.store.journal import calls_in
 from council.store.runs import RUN_FILE, Run
 from council.system.nesting import refuse_if_nested
 from council.system.tasks import task_group

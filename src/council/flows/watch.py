@@ -88,7 +88,9 @@ def _listing(found: Run) -> Listing:
             "kind": header.kind if header else "review",
             "title": header.title if header else read_manifest(run).artifact,
             "state": run.state,
-            "verdict": outcome.verdict if isinstance(outcome, Result) else outcome and outcome.status,
+            "verdict": outcome.verdict
+            if isinstance(outcome, Result)
+            else outcome and outcome.status,
         }
     except CouncilError as error:
         return listing.model_copy(update={"title": str(error)})

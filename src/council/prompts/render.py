@@ -30,4 +30,6 @@ def render(template: str, /, **variables: object) -> str:
 def repair_request(problem: str, previous: str, room: int) -> str:
     """What follows the task when a reply did not fit. It shows the reply if there is room."""
     with_reply = render("repair", problem=problem, previous=previous[-_LONGEST_EXCERPT:].strip())
-    return with_reply if size(with_reply) <= room else render("repair", problem=problem, previous="")
+    return (
+        with_reply if size(with_reply) <= room else render("repair", problem=problem, previous="")
+    )

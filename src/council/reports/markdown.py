@@ -10,7 +10,9 @@ from council.rules.loop import LoopResult
 from council.rules.result import Result
 from council.rules.text import count, one_line, printable
 
-_ACTIVE = re.compile(r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<mention>(?<![^\W_])@[\w/-]+)|[\\`<\[\]*|]|&(?=#?\w+;)")
+_ACTIVE = re.compile(
+    r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<mention>(?<![^\W_])@[\w/-]+)|[\\`<\[\]*|]|&(?=#?\w+;)"
+)
 
 
 def inline(text: str, unverified: Collection[str] = ()) -> str:
@@ -24,7 +26,9 @@ def inline(text: str, unverified: Collection[str] = ()) -> str:
 
 def fenced(text: str, indent: str = "") -> str:
     fence = "`" * max(3, *(len(run) + 1 for run in ["", *re.findall("`+", text)]))
-    return "\n".join(indent + line for line in [fence, *printable(text).strip("\n").split("\n"), fence])
+    return "\n".join(
+        indent + line for line in [fence, *printable(text).strip("\n").split("\n"), fence]
+    )
 
 
 def synthesis(outcome: Result | LoopResult) -> str:
@@ -40,7 +44,9 @@ def _council(result: Result) -> Iterator[str]:
         yield f"**The chair ({inline(result.chair or '')}):** {inline(result.summary, unverified)}"
     live = [finding for finding in result.findings if not finding.dismissed]
     outvoted = [f for f in live if f.severity == "blocker" and result.verdict == "APPROVE"]
-    yield _section("Outvoted blockers", (f"- **{f.id}** {_headline(f, unverified)}" for f in outvoted))
+    yield _section(
+        "Outvoted blockers", (f"- **{f.id}** {_headline(f, unverified)}" for f in outvoted)
+    )
     yield _section("Decisions", _decisions(result), "None needs a person's judgement.")
     for title, status, empty in (
         ("Agreed", "agreed", "No finding is held by every seat."),
@@ -123,9 +129,15 @@ def _check(check: Measurement) -> str:
 def _loop(loop: LoopResult) -> Iterator[str]:
     yield f"# {loop.kind}, {loop.status}: {inline(one_line(loop.task, 200))}"
     yield f"**Why:** {inline(loop.reason)}."
-    places: Sequence[tuple[str, str | None]] = (("Plan", loop.plan), ("Branch", loop.branch), ("Work tree", loop.worktree))
+    places: Sequence[tuple[str, str | None]] = (
+        ("Plan", loop.plan),
+        ("Branch", loop.branch),
+        ("Work tree", loop.worktree),
+    )
     yield "\n".join(f"- {name}: {inline(place)}" for name, place in places if place)
-    yield _section("Stories", (f"- [{'x' if s.done else ' '}] Story: {inline(s.title)}" for s in loop.stories))
+    yield _section(
+        "Stories", (f"- [{'x' if s.done else ' '}] Story: {inline(s.title)}" for s in loop.stories)
+    )
     yield _section("Iterations", _iterations(loop))
     yield _section("Still open", (_finding(finding, ()) for finding in loop.open_findings))
     yield _section("Checks", map(_check, loop.checks))

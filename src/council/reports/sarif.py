@@ -60,10 +60,15 @@ def _result(finding: Finding, fingerprint: str, outcome: Result | LoopResult) ->
         "level": _LEVELS[finding.severity],
         "message": {"text": "\n".join(inline(text, unverified) for text in said if text)},
         "partialFingerprints": {"council/v1": fingerprint},
-        "properties": finding.model_dump(include={"id", "raised_by", "status", "evidence", "reproduced"}),
+        "properties": finding.model_dump(
+            include={"id", "raised_by", "status", "evidence", "reproduced"}
+        ),
     }
     if path := wording.path_in_repository(finding):
-        place = {"artifactLocation": {"uri": quote(path)}, "region": {"startLine": finding.line or 1}}
+        place = {
+            "artifactLocation": {"uri": quote(path)},
+            "region": {"startLine": finding.line or 1},
+        }
         result["locations"] = [{"physicalLocation": place}]
     if finding.dismissed:
         result["suppressions"] = [{"kind": "external", "justification": finding.dismissal or ""}]

@@ -56,15 +56,26 @@ def _council(result: Result) -> Iterator[RenderableType]:
     yield from _section(
         "Votes",
         [
-            (seat.name, plain(seat.agent, "dim"), plain(wording.position(seat), COLOURS[seat.vote or "missing"]))
+            (
+                seat.name,
+                plain(seat.agent, "dim"),
+                plain(wording.position(seat), COLOURS[seat.vote or "missing"]),
+            )
             for seat in result.seats
         ],
     )
-    yield from _section("Dissent", [(s.name, said(s.summary or "")) for s in wording.dissenters(result)])
+    yield from _section(
+        "Dissent", [(s.name, said(s.summary or "")) for s in wording.dissenters(result)]
+    )
     yield from _section(
         "Decisions",
         [
-            (f"{number}.", Text("\n").join([said(d.question, "bold"), said(f"→ {d.recommendation} (owner: {d.owner})")]))
+            (
+                f"{number}.",
+                Text("\n").join(
+                    [said(d.question, "bold"), said(f"→ {d.recommendation} (owner: {d.owner})")]
+                ),
+            )
             for number, d in enumerate(result.decisions, 1)
         ],
     )
@@ -99,11 +110,18 @@ def _findings(
     yield from _section(
         title,
         [
-            (plain(f.id, "bold"), plain(f.severity, COLOURS.get(f.severity, "dim")), _finding(f, unverified))
+            (
+                plain(f.id, "bold"),
+                plain(f.severity, COLOURS.get(f.severity, "dim")),
+                _finding(f, unverified),
+            )
             for f in live[:_TOP_FINDINGS]
         ],
     )
-    unseen = {"more": len(live) - _TOP_FINDINGS, "that you dismissed earlier": len(findings) - len(live)}
+    unseen = {
+        "more": len(live) - _TOP_FINDINGS,
+        "that you dismissed earlier": len(findings) - len(live),
+    }
     if rest := " and ".join(f"{number} {what}" for what, number in unseen.items() if number > 0):
         yield Text(f"{rest}: council show --format markdown", "dim")
 
@@ -123,9 +141,13 @@ def _closing(
     outcome: Result | LoopResult, checks: Sequence[Measurement], caveats: Sequence[str]
 ) -> Iterator[RenderableType]:
     yield from _section("Checks", [(plain(c.command, limit=100), c.ending) for c in checks])
-    rest = [f"and {len(caveats) - _MOST_CAVEATS} more, in SYNTHESIS.md"] * (len(caveats) > _MOST_CAVEATS)
+    rest = [f"and {len(caveats) - _MOST_CAVEATS} more, in SYNTHESIS.md"] * (
+        len(caveats) > _MOST_CAVEATS
+    )
     notes = [*caveats[:_MOST_CAVEATS], *rest]
-    yield from _section("Caveats", [(plain("!", "yellow"), plain(note, limit=500)) for note in notes])
+    yield from _section(
+        "Caveats", [(plain("!", "yellow"), plain(note, limit=500)) for note in notes]
+    )
     yield from (Text(), Text(wording.spending(outcome.usage), "dim"))
 
 
@@ -154,7 +176,9 @@ def dry_run(preview: Preview) -> str:
         lines.append(f"{seat.name:{width}}  {seat.agent} ({seat.family}{model})")
     lines.append(f"{'chair':{width}}  {preview.chair or 'none'}")
     families = "1 family" if preview.min_families == 1 else f"{preview.min_families} families"
-    lines.append(f"APPROVE needs {count(preview.threshold, 'approval')}, and replies from {families}.")
+    lines.append(
+        f"APPROVE needs {count(preview.threshold, 'approval')}, and replies from {families}."
+    )
     lines += [f"not reviewed: {one_line(file.path)} ({file.reason})" for file in preview.left_out]
     lines += [f"warning: {one_line(warning)}" for warning in preview.warnings]
     return printable("\n".join([*lines, preview.estimate]))

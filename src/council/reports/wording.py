@@ -23,19 +23,27 @@ def spending(usage: Usage) -> str:
     if usage.input_tokens:
         cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
         parts.append(f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out")
-    return ", ".join([*parts, "cost unknown" if usage.cost_usd is None else dollars(usage.cost_usd)])
+    return ", ".join(
+        [*parts, "cost unknown" if usage.cost_usd is None else dollars(usage.cost_usd)]
+    )
 
 
 def evidence(finding: Finding) -> str:
     """A quote that exists does not make a finding true, so this never says "verified"."""
     if finding.reproduction:
         return "reproduced" if finding.reproduced else "failed to reproduce"
-    return {"quoted": "quoted", "not_found": "quote not found", "none": "no quote"}[finding.evidence]
+    return {"quoted": "quoted", "not_found": "quote not found", "none": "no quote"}[
+        finding.evidence
+    ]
 
 
 def support(finding: Finding) -> str:
     agreeing = [seat for seat in finding.held_by if seat not in finding.raised_by]
-    sides = {"raised by": finding.raised_by, "agreed by": agreeing, "disputed by": finding.disputed_by}
+    sides = {
+        "raised by": finding.raised_by,
+        "agreed by": agreeing,
+        "disputed by": finding.disputed_by,
+    }
     return "; ".join(f"{verb} {', '.join(seats)}" for verb, seats in sides.items() if seats)
 
 
@@ -64,7 +72,9 @@ def absences(seats: Sequence[SeatResult]) -> list[str]:
         if seat.missing:
             notes.append(f"{seat.name} is missing: {seat.missing}")
         elif seat.missed_round_2:
-            notes.append(f"{seat.name} missed round 2, so its blind vote stands: {seat.missed_round_2}")
+            notes.append(
+                f"{seat.name} missed round 2, so its blind vote stands: {seat.missed_round_2}"
+            )
     return notes
 
 

@@ -92,7 +92,9 @@ def _hunk_rows(header: re.Match[str], lines: list[str], start: int) -> Iterator[
         removed = "-" in markers
         for parent, marker in enumerate(markers):
             old_left[parent] -= marker == ("-" if removed else " ")
-        yield Row("removed" if removed else "added" if "+" in markers else "kept", line, number, width)
+        yield Row(
+            "removed" if removed else "added" if "+" in markers else "kept", line, number, width
+        )
         if not removed:
             number, new_left = number + 1, new_left - 1
 

@@ -27,7 +27,9 @@ def absorb(groups: Sequence[Sequence[Claim]], late: Sequence[Claim]) -> list[lis
     claims = [*(claim for group in groups for claim in group), *late]
     indexes = iter(range(len(claims)))
     start = [[next(indexes) for _ in group] for group in groups] + [[index] for index in indexes]
-    return [[claims[index] for index in group] for group in _Grouping(claims, start, len(groups)).run()]
+    return [
+        [claims[index] for index in group] for group in _Grouping(claims, start, len(groups)).run()
+    ]
 
 
 class _Grouping:

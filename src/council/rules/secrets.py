@@ -30,7 +30,8 @@ _KEY_BLOCK = re.compile(
 )
 # A hunk can begin in the middle of a key.
 _KEY_TAIL = re.compile(
-    r"^(?:[-+ ]?[A-Za-z0-9+/=]{4,80}\n){1,120}(?=[-+ ]?-----END [A-Z0-9 ]{0,30}PRIVATE)", re.MULTILINE
+    r"^(?:[-+ ]?[A-Za-z0-9+/=]{4,80}\n){1,120}(?=[-+ ]?-----END [A-Z0-9 ]{0,30}PRIVATE)",
+    re.MULTILINE,
 )
 _KEY_MATERIAL = re.compile(r"(?m)(?:(?<=^[-+ ])|(?<!^)|^(?![-+ ]))[A-Za-z0-9+/=]{4,}")
 _SETTING = re.compile(r"(?m)^((?:@@.*@@)?[-+ #]*(?:export +)?[\w.]+ *= *)(\"[^\"]*\"|\S.*)")

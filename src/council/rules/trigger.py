@@ -167,7 +167,9 @@ def _is_comment(line: str) -> bool:
 def _found(phrases: Sequence[str], text: str) -> list[str]:
     """By whole words, so that `author` is not `auth`, though `authToken` is."""
     spaced = f" {_spaced(text)} " if phrases else ""
-    return [p for p in dict.fromkeys(phrases) if any(f" {_spaced(p)}{s} " in spaced for s in ("", "s"))]
+    return [
+        p for p in dict.fromkeys(phrases) if any(f" {_spaced(p)}{s} " in spaced for s in ("", "s"))
+    ]
 
 
 def _spaced(text: str) -> str:

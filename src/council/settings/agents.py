@@ -28,7 +28,13 @@ def resolve(name: str, config: Config) -> AgentSpec:
 def unready(spec: AgentSpec) -> str | None:
     if spec.kind == "local":
         return not_installed()
-    return not_usable(spec) if spec.kind == "cli" else missing_key(spec) if spec.kind == "api" else None
+    return (
+        not_usable(spec)
+        if spec.kind == "cli"
+        else missing_key(spec)
+        if spec.kind == "api"
+        else None
+    )
 
 
 def discover(config: Config) -> tuple[list[AgentSpec], list[str]]:
@@ -37,7 +43,10 @@ def discover(config: Config) -> tuple[list[AgentSpec], list[str]]:
     passed_over = [f"not seated: {problem}" for spec in clis if (problem := not_usable(spec))]
     found = [spec for spec in clis if not not_usable(spec)] or discover_apis()
     # One of each family first, so that five seats cover as many as there are.
-    turn = {spec.name: [s.family for s in found[:at]].count(spec.family) for at, spec in enumerate(found)}
+    turn = {
+        spec.name: [s.family for s in found[:at]].count(spec.family)
+        for at, spec in enumerate(found)
+    }
     return sorted(found, key=lambda spec: turn[spec.name]), passed_over
 
 
@@ -47,9 +56,15 @@ def default_chair(pool: list[AgentSpec]) -> AgentSpec:
         if "opus" in (spec.model or ""):
             return spec
     for spec in pool:
-        if spec.family == "anthropic" and spec.kind != "pane" and spec.provider in ("claude", "anthropic"):
+        if (
+            spec.family == "anthropic"
+            and spec.kind != "pane"
+            and spec.provider in ("claude", "anthropic")
+        ):
             model = "opus" if spec.provider == "claude" else OPUS_MODEL
-            return spec.model_copy(update={"name": f"{spec.provider}:{model}", "model": model, "price": None})
+            return spec.model_copy(
+                update={"name": f"{spec.provider}:{model}", "model": model, "price": None}
+            )
     return pool[0]
 
 
@@ -100,6 +115,8 @@ def _command(words: list[str]) -> tuple[str, ...]:
     try:
         program, *arguments = shlex.split(words[0]) if one_line else words
     except ValueError as error:
-        raise CouncilError(f"cannot read the command {words}. Write it as a list of words") from error
+        raise CouncilError(
+            f"cannot read the command {words}. Write it as a list of words"
+        ) from error
     located = str(Path(program).expanduser().absolute()) if "/" in program else program
     return (located, *arguments)

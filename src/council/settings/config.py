@@ -59,7 +59,11 @@ def user_file() -> Path:
 
 
 def load_config(
-    root: Path, flags: Options, explicit: Path | None = None, artifact: Artifact | None = None, earlier: Config | None = None
+    root: Path,
+    flags: Options,
+    explicit: Path | None = None,
+    artifact: Artifact | None = None,
+    earlier: Config | None = None,
 ) -> Config:
     """Flags beat `explicit`, then an `earlier` run's, the repository's file and the user's."""
     user = _parse(read_text(user_file()), str(user_file())) if user_file().exists() else Config()
@@ -84,7 +88,9 @@ def checked(shape: type[Checked], fields: dict[str, Any], source: str | None = N
         key = ".".join(steps).replace("definitions.", "perspectives.")
         if problem["type"] == "extra_forbidden":
             tables = {"agents": AgentEntry, "definitions": PerspectiveEntry, "trigger": TriggerRule}
-            known = [name for name in tables.get(steps[0], shape).model_fields if name != "definitions"]
+            known = [
+                name for name in tables.get(steps[0], shape).model_fields if name != "definitions"
+            ]
             said = f"unknown key '{key}'. {suggestion(steps[-1], known)}"
         else:
             said = f"{key if source else '--' + steps[0].replace('_', '-')}: {problem['msg']}"
@@ -108,12 +114,16 @@ def _repository_text(root: Path, artifact: Artifact | None) -> str:
     path = root / REPOSITORY_FILE
     # The file may be a link to another, which the change could edit instead.
     names = {REPOSITORY_FILE, os.path.relpath(path.resolve(), root).casefold()}
-    is_diff = artifact and artifact.kind == "diff" and any(n in artifact.text.casefold() for n in names)
+    is_diff = (
+        artifact and artifact.kind == "diff" and any(n in artifact.text.casefold() for n in names)
+    )
     for file in parse_diff(artifact.text) if artifact and is_diff else []:
         if names & {file.path.casefold(), file.old_path.casefold()}:
             base = artifact.base if artifact else None
             if base is None and file.old_blob is None:
-                return _stored(root, f"HEAD:{file.old_path}") if file.lines("removed", "kept") else ""
+                return (
+                    _stored(root, f"HEAD:{file.old_path}") if file.lines("removed", "kept") else ""
+                )
             return _stored(root, f"{base}:{file.old_path}" if base else file.old_blob or "")
     return read_text(path) if path.is_file() else ""
 
@@ -134,8 +144,12 @@ def _refuse_untrusted(repository: Config, user: Config) -> None:
         if getattr(entry, key) or name in user.agents
     ]
     agents = [*(repository.seats or []), repository.chair, repository.planner, repository.executor]
-    said += [name for name in agents if name and name.rpartition("=")[2].strip().startswith("local:")]
-    said += [f"agents.{name}" for name, entry in repository.agents.items() if entry.provider == "local"]
+    said += [
+        name for name in agents if name and name.rpartition("=")[2].strip().startswith("local:")
+    ]
+    said += [
+        f"agents.{name}" for name, entry in repository.agents.items() if entry.provider == "local"
+    ]
     if said:
         raise CouncilError(
             f"the repository's {REPOSITORY_FILE} cannot set `{said[0]}`: it may not name a command, "

@@ -12,7 +12,11 @@ from council.rules.record import Record
 
 def _names(value: object) -> object:
     """A list, or one string with commas."""
-    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+    return (
+        [name.strip() for name in value.split(",") if name.strip()]
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _listed(value: object) -> object:

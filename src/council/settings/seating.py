@@ -160,7 +160,12 @@ def _bar(config: Config, seats: Sequence[Seat], unanimous: bool) -> Bar:
     families = len({seat.agent.family for seat in seats})
     if unanimous:
         wanted = min(config.min_families or 1, families)
-        return Bar(threshold=len(seats), min_families=wanted, min_replies=len(seats), veto=bool(config.veto))
+        return Bar(
+            threshold=len(seats),
+            min_families=wanted,
+            min_replies=len(seats),
+            veto=bool(config.veto),
+        )
     if not 2 <= len(seats) <= MAX_SEATS:
         raise CouncilError(
             f"a council has from 2 to {MAX_SEATS} seats, and this one would have {len(seats)}. "
@@ -168,7 +173,9 @@ def _bar(config: Config, seats: Sequence[Seat], unanimous: bool) -> Bar:
         )
     threshold = config.threshold or default_threshold(len(seats))
     if threshold > len(seats):
-        raise CouncilError(f"a threshold of {threshold} cannot be met by {count(len(seats), 'seat')}. Lower it")
+        raise CouncilError(
+            f"a threshold of {threshold} cannot be met by {count(len(seats), 'seat')}. Lower it"
+        )
     wanted = config.min_families or min(2, families)
     return Bar(threshold=threshold, min_families=wanted, veto=bool(config.veto))
 
@@ -188,7 +195,11 @@ def _cautions(seats: Sequence[Seat]) -> list[str]:
     notices = (billing_notice(seat.agent) for seat in seats if seat.agent.kind == "cli")
     cautions = list(dict.fromkeys(filter(None, notices)))
     if len(seats) > 1 and families == {UNKNOWN_FAMILY}:
-        cautions.append("the seats count as one family, since none is known. Set `family` for each agent")
+        cautions.append(
+            "the seats count as one family, since none is known. Set `family` for each agent"
+        )
     elif len(seats) > 1 and len(families) == 1:
-        cautions.append(f"every seat is of one family ({families.pop()}), so they may share blind spots")
+        cautions.append(
+            f"every seat is of one family ({families.pop()}), so they may share blind spots"
+        )
     return cautions

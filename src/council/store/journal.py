@@ -93,7 +93,9 @@ class Journal:
         for entry in self.entries:
             if (self._run.dir / f"{entry.name}.json").exists():
                 self._seal(entry, (self._run.dir / f"{entry.name}.prompt.md").read_text())
-                self._run.remove(*(f"{entry.name}.{end}" for end in ("json", "prompt.md", "reply.md")))
+                self._run.remove(
+                    *(f"{entry.name}.{end}" for end in ("json", "prompt.md", "reply.md"))
+                )
 
     def unseal(self) -> None:
         for path in sorted((self._run.dir / _FOLDER).glob("*.sealed")):

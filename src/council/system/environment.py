@@ -11,7 +11,9 @@ BASIC_VARIABLES = (
     # The system's keyring, and the version managers that a CLI may be installed with.
     *("DBUS_SESSION_BUS_ADDRESS", "NVM_*", "VOLTA_HOME", "ASDF_*", "MISE_DATA_DIR", "PYENV_ROOT"),
 )
-_CREDENTIAL = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|COOKIE|^AWS_", re.IGNORECASE)
+_CREDENTIAL = re.compile(
+    r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|COOKIE|^AWS_", re.IGNORECASE
+)
 
 
 def without_credentials() -> dict[str, str]:

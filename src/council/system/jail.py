@@ -47,7 +47,9 @@ def jail(copy: Path, project: Path) -> Jail:
     program = require_jail()
     installed = [project / name for name in _DEPENDENCIES if _is_own_folder(project / name)]
     active = os.environ.get("VIRTUAL_ENV")
-    environments = [path for path in (*installed, *map(Path, filter(None, [active]))) if _is_venv(path)]
+    environments = [
+        path for path in (*installed, *map(Path, filter(None, [active]))) if _is_venv(path)
+    ]
     path = [*(str(venv / "bin") for venv in environments), *os.get_exec_path(), "/usr/bin", "/bin"]
     env = {"PATH": os.pathsep.join(path), "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
     readable = [*dict.fromkeys(_toolchain(environments, project)), *installed]
@@ -81,8 +83,18 @@ def _toolchain(environments: list[Path], project: Path) -> Iterator[Path]:
     installations = [prefix for prefix in pythons if any(prefix.glob("lib/python3*/os.py"))]
     programs = [Path(entry) for entry in os.get_exec_path() if Path(entry).name in ("bin", "shims")]
     ours = [Path(sys.base_prefix), Path(sys.prefix)]
-    for folder in (*(home / name for name in _TOOLCHAINS), *installations, *ours, *programs, *environments):
-        too_wide = home.is_relative_to(folder) or project.is_relative_to(folder) or folder == home / ".local"
+    for folder in (
+        *(home / name for name in _TOOLCHAINS),
+        *installations,
+        *ours,
+        *programs,
+        *environments,
+    ):
+        too_wide = (
+            home.is_relative_to(folder)
+            or project.is_relative_to(folder)
+            or folder == home / ".local"
+        )
         covered = any(folder.is_relative_to(system) for system in _SYSTEM)
         if folder.is_absolute() and folder.is_dir() and not too_wide and not covered:
             yield folder
@@ -90,7 +102,9 @@ def _toolchain(environments: list[Path], project: Path) -> Iterator[Path]:
 
 def _seatbelt_profile(copy: Path, readable: list[Path]) -> str:
     def paths(*folders: str | Path) -> str:
-        escaped = (str(Path(f).resolve()).replace("\\", "\\\\").replace('"', '\\"') for f in folders)
+        escaped = (
+            str(Path(f).resolve()).replace("\\", "\\\\").replace('"', '\\"') for f in folders
+        )
         return " ".join(f'(subpath "{name}")' for name in escaped)
 
     return (

@@ -108,7 +108,9 @@ class _ApiAgent:
         if ours := next((cause for cause in causes if isinstance(cause, AgentError)), None):
             return ours
         if isinstance(error, ModelHTTPError):
-            body = error.body if isinstance(error.body, str) else json.dumps(error.body, default=str)
+            body = (
+                error.body if isinstance(error.body, str) else json.dumps(error.body, default=str)
+            )
             reason = f"HTTP {error.status_code}: {self._safe(_message_in(error.body) or body)}"
             unbilled = Reply(text="", usage=Usage(calls=1, cost_usd=0))
             kind = classify(body, error.status_code)

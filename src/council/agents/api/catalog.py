@@ -22,7 +22,11 @@ class Provider:
 
 PROVIDERS = {
     "anthropic": Provider(
-        ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "https://api.anthropic.com", OPUS_MODEL, "anthropic"
+        ("ANTHROPIC_API_KEY",),
+        "ANTHROPIC_BASE_URL",
+        "https://api.anthropic.com",
+        OPUS_MODEL,
+        "anthropic",
     ),
     "openai": Provider(
         ("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1", "gpt-6.2-sol", "openai"

@@ -88,7 +88,11 @@ class CliAgent:
     def _protected(self, request: Request) -> list[Path]:
         """A review started in the home folder must still let the CLI keep its own state."""
         repository = request.repository
-        return [repository] if repository and not self._profile.home().is_relative_to(repository) else []
+        return (
+            [repository]
+            if repository and not self._profile.home().is_relative_to(repository)
+            else []
+        )
 
     def _reply(self, reading: Reading, enforced: bool) -> Reply:
         model, usage = reading.model or self._spec.model, reading.usage

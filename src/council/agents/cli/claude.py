@@ -59,7 +59,9 @@ def _account(model: str | None) -> Account:
     has_key = bool({_KEY, "ANTHROPIC_AUTH_TOKEN"} & variables.keys())
     return Account(
         model=model or variables.get("ANTHROPIC_MODEL") or settings.get("model"),
-        logged_in=subscribed or has_key or (None if clouds or "apiKeyHelper" in settings else False),
+        logged_in=subscribed
+        or has_key
+        or (None if clouds or "apiKeyHelper" in settings else False),
         variables=variables,
         billed_key=billed_key,
     )
@@ -71,7 +73,10 @@ def _launch(call: Call) -> Launch:
         argv += ["--permission-mode=acceptEdits", "--allowedTools=Bash"]
         argv += ["--disallowedTools=Bash(git push:*)"]
     else:
-        denied = [f"Read(/{path}/**)" for path in call.hidden] + ["Read(**/.env)", "Read(**/.env.*)"]
+        denied = [f"Read(/{path}/**)" for path in call.hidden] + [
+            "Read(**/.env)",
+            "Read(**/.env.*)",
+        ]
         tools = "Read,Grep,Glob" if call.request.repository else ""
         argv += ["--restricted", "--permission-mode=dontAsk", f"--tools={tools}"]
         argv += ["--disallowedTools", *denied]

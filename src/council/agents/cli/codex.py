@@ -48,7 +48,9 @@ def _account(model: str | None) -> Account:
     named = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
     variables = inherited("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_BASE_URL", *named)
     in_keyring = settings.get("cli_auth_credentials_store", "file") != "file"
-    logged_in = True if (_home() / "auth.json").exists() else None if provider or in_keyring else False
+    logged_in = (
+        True if (_home() / "auth.json").exists() else None if provider or in_keyring else False
+    )
     keys = inherited("CODEX_API_KEY") if logged_in is False else {}
     return Account(
         model=model or settings.get("model"),

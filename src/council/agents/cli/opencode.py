@@ -53,7 +53,9 @@ def _account(model: str | None) -> Account:
     model = model or _chosen_model(settings)
     provider = (model or "").partition("/")[0]
     subscribed = provider in json_object(settings_text(_home() / "auth.json"))
-    variables = inherited("OPENCODE_CONFIG*", "OPENCODE_DISABLE_*", *re.findall(r"\{env:(\w+)\}", settings))
+    variables = inherited(
+        "OPENCODE_CONFIG*", "OPENCODE_DISABLE_*", *re.findall(r"\{env:(\w+)\}", settings)
+    )
     keys = {} if subscribed else provider_variables(provider)
     return Account(model, subscribed or bool(keys) or None, variables | keys)
 
@@ -68,13 +70,20 @@ def _launch(call: Call) -> Launch:
     if repository and call.sandboxed:
         reachable = {"*": "deny", f"{repository}/*": "allow"}
         readable = {"*": "allow", "*.env": "deny", "*.env.*": "deny"}
-        permission |= {"read": readable, "grep": "allow", "glob": "allow", "external_directory": reachable}
+        permission |= {
+            "read": readable,
+            "grep": "allow",
+            "glob": "allow",
+            "external_directory": reachable,
+        }
         persona += f" The repository is at {repository}."
     seat = {"mode": "primary", "prompt": persona, "permission": permission}
     own = json_object(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))
     variables = {
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF},
-        "OPENCODE_CONFIG_CONTENT": json.dumps({**own, "share": "disabled", "agent": {"seat": seat}}),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(
+            {**own, "share": "disabled", "agent": {"seat": seat}}
+        ),
         # Should the agent not load, opencode falls back to one that writes.
         "OPENCODE_PERMISSION": json.dumps(permission),
         # Seats that start together would otherwise fight over one database of transcripts.
@@ -92,12 +101,16 @@ def _read(output: str, call: Call) -> Reading:
     return Reading(
         text="\n".join(event.get("part", {}).get("text", "") for event in events(output, "text")),
         error=said or (_UNFINISHED.get(steps[-1].get("reason")) if steps else None),
-        status=401 if error.get("name") == "ProviderAuthError" else error.get("data", {}).get("statusCode"),
+        status=401
+        if error.get("name") == "ProviderAuthError"
+        else error.get("data", {}).get("statusCode"),
         usage=Usage(
             calls=1,
             input_tokens=cached + sum(count.get("input", 0) for count in counts),
             cached_tokens=cached,
-            output_tokens=sum(count.get("output", 0) + count.get("reasoning", 0) for count in counts),
+            output_tokens=sum(
+                count.get("output", 0) + count.get("reasoning", 0) for count in counts
+            ),
             cost_usd=sum(step.get("cost", 0) for step in steps) or None,
         ),
     )

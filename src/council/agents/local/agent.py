@@ -130,7 +130,9 @@ def _reply(chunks: list[dict[str, Any]]) -> Reply:
     reply = Reply(text=text, usage=usage, isolation="enforced")
     if failed := next((chunk for chunk in chunks if "choices" not in chunk), None):
         said = failed.get("error", failed).get("message", failed)
-        raise AgentError("failed", f"the embedded model failed: {one_line(str(said), 300)}", reply=reply)
+        raise AgentError(
+            "failed", f"the embedded model failed: {one_line(str(said), 300)}", reply=reply
+        )
     if not any(choice.get("finish_reason") == "stop" for choice in choices):
         raise AgentError("failed", "the reply was cut off at the model's output limit", reply=reply)
     return reply

@@ -127,11 +127,16 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
     splitting = json.dumps(tokenizer.get("pre_tokenizer"))
     if "ByteLevel" not in splitting or '"Split"' in splitting:
         raise CouncilError(f"council cannot convert the tokenizer of {folder}. Name a GGUF build")
-    known = {number: (text, gguf.TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()}
+    known = {
+        number: (text, gguf.TokenType.NORMAL)
+        for text, number in tokenizer["model"]["vocab"].items()
+    }
     for added in tokenizer["added_tokens"]:
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         known[added["id"]] = added["content"], kind
-    tokens = [known.get(n, (f"[PAD{n}]", gguf.TokenType.UNUSED)) for n in range(config["vocab_size"])]
+    tokens = [
+        known.get(n, (f"[PAD{n}]", gguf.TokenType.UNUSED)) for n in range(config["vocab_size"])
+    ]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("refact" if config["model_type"] == "granite" else "smollm")
     writer.add_token_list([text for text, _ in tokens])

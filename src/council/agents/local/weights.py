@@ -75,10 +75,14 @@ def _download(model: str, listener: Listener) -> Path:
         wanted = shards or [name for name in names if "/" not in name]
         if size := sum(f.file_size or 0 for f in files if f.filename in wanted and f.will_download):
             listener(Note(f"Downloading {repository} from Hugging Face, once: {size / 1e9:.2f} GB"))
-        folder = snapshot_download(repository, allow_patterns=wanted, tqdm_class=bar_for(listener, size))
+        folder = snapshot_download(
+            repository, allow_patterns=wanted, tqdm_class=bar_for(listener, size)
+        )
     except CouncilError:
         raise
-    except Exception as error:  # The hub's client raises its own errors, its transport's and the disk's.
+    except (
+        Exception
+    ) as error:  # The hub's client raises its own errors, its transport's and the disk's.
         raise CouncilError(
             f"cannot download {repository}: {one_line(str(error), 300)}. Check the name and the "
             "connection, or name a model that you have: --seats local:PATH"
