@@ -47,7 +47,7 @@ def staged(repository: Path) -> Artifact:
 def of_commit(repository: Path, revision: str) -> Artifact:
     commit = resolve(repository, revision)
     header = git("cat-file", "commit", commit, cwd=repository).partition(b"\n\n")[0]
-    # From the object itself: a shallow clone hides parents, and would pass the whole tree off as new.
+    # From the object itself: a shallow clone hides parents, which makes the whole tree look new.
     parent = re.search(rb"^parent (\w+)", header, re.MULTILINE)
     base = resolve(repository, parent[1].decode()) if parent else None
     return between(repository, base, commit, f"commit {commit[:10]}")

@@ -23,6 +23,7 @@ def split(artifact: Artifact, budget: int) -> list[Part]:
     """Parts whose text and outline together take at most `budget` bytes. Nothing is dropped."""
     outline_room = min(budget // 6, _LARGEST_OUTLINE)
     room = budget - outline_room
+    pieces: Iterator[_Piece]
     if artifact.kind == "diff":
         files = parse_diff(artifact.text)
         whole = "".join(_numbered(row) for file in files for row in file.rows)

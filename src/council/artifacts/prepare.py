@@ -37,7 +37,7 @@ def prepare(artifact: Artifact, leave_out: Sequence[str]) -> Artifact:
         names = one_line(", ".join(f"{file.path} ({file.reason})" for file in left_out), 300)
         raise CouncilError(
             f"nothing is left to review, so nothing is approved: {count(len(left_out), 'file')} "
-            f"left out: {names}. To review text files among them, change `leave_out` in the settings"
+            f"left out: {names}. To review text files among them, set `leave_out`"
         )
     changes = {"text": "".join(kept), "left_out": tuple(left_out), "warnings": tuple(warnings)}
     return artifact.model_copy(update=changes)

@@ -55,10 +55,12 @@ def review(
     wishes, artifact = flags.wishes(), source.read()
     if if_triggered:
         fired = trigger_for(artifact, wishes.settings(artifact).trigger)
-        if not fired.convene and output.chosen == Format.json:
-            return print_json(fired)
         if not fired.convene:
-            return say(f"No council was convened, and nothing was reviewed: {fired.explanation}")
+            if output.chosen == Format.json:
+                print_json(fired)
+            else:
+                say(f"No council was convened, and nothing was reviewed: {fired.explanation}")
+            return
         PlainProgress()(Note(f"Convening, because of: {fired.explanation}"))
     result = hold_council(plan_council(artifact, wishes), output, dry_run, detach)
     if comment and source.pr:

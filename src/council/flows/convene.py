@@ -58,7 +58,7 @@ def plan_followup(earlier: Run, question: str, options: Sequence[str], wishes: W
     earlier.refuse_if_tracked()
     before = None if earlier.is_loop else earlier.load(RUN_FILE, Docket)
     own = {"check": None, "context": None, "reproduce": None}
-    settings = wishes.settings(earlier=before and before.settings.model_copy(update=own))
+    settings = wishes.settings(earlier=before.settings.model_copy(update=own) if before else None)
     synthesis = Document(name="the earlier synthesis", text=read_text(earlier.dir / SYNTHESIS_FILE))
     documents = [synthesis, *wishes.context(settings)]
     docket = draw_up(

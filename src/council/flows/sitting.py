@@ -53,7 +53,7 @@ class Sitting:
                         parse_review, options=agenda.docket.artifact.options, given=given
                     ),
                     part=part,
-                    perspective=seat.perspective and seat.name,
+                    perspective=seat.name if seat.perspective else None,
                     vocabulary=vocabulary,
                 )
                 # A seat with no perspective is its agent, and nobody can stand in for that.

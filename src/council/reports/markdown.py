@@ -65,7 +65,8 @@ def _council(result: Result) -> Iterator[str]:
     yield _section("Seats", _seats(result))
     yield _section("Checks", map(_check, result.checks))
     yield _section("Caveats", (f"- Note: {inline(note)}" for note in wording.caveats(result)))
-    yield f"Run `{inline(result.run_id)}`: {count(result.rounds, 'round')}, {wording.spending(result.usage)}."
+    rounds = count(result.rounds, "round")
+    yield f"Run {inline(result.run_id)}: {rounds}, {wording.spending(result.usage)}."
 
 
 def _section(title: str, items: Iterable[str], empty: str = "") -> str:
@@ -142,7 +143,7 @@ def _loop(loop: LoopResult) -> Iterator[str]:
     yield _section("Still open", (_finding(finding, ()) for finding in loop.open_findings))
     yield _section("Checks", map(_check, loop.checks))
     yield _section("Caveats", (f"- Note: {inline(note)}" for note in loop.warnings))
-    yield f"Run `{inline(loop.run_id)}`: {wording.spending(loop.usage)}."
+    yield f"Run {inline(loop.run_id)}: {wording.spending(loop.usage)}."
 
 
 def _iterations(loop: LoopResult) -> Iterator[str]:

@@ -38,7 +38,7 @@ def unready(spec: AgentSpec) -> str | None:
 
 
 def discover(config: Config) -> tuple[list[AgentSpec], list[str]]:
-    """The agent CLIs that are installed, else the APIs that have a key; and what was passed over."""
+    """The installed agent CLIs, else the APIs that have a key; and what was passed over."""
     clis = [_with_entry(spec, config.agents.get(spec.name)) for spec in installed_clis()]
     passed_over = [f"not seated: {problem}" for spec in clis if (problem := not_usable(spec))]
     found = [spec for spec in clis if not not_usable(spec)] or discover_apis()

@@ -11,6 +11,7 @@ from council.agents.spec import Price
 from council.errors import CouncilError
 from council.rules.artifact import Artifact
 from council.rules.diff import parse_diff
+from council.rules.record import Record
 from council.rules.trigger import TriggerRule
 from council.settings.options import Count, Options, Strict, Texts, suggestion
 from council.system.git import GitError, git
@@ -79,7 +80,7 @@ def load_config(
 
 
 def checked(shape: type[Checked], fields: dict[str, Any], source: str | None = None) -> Checked:
-    """Settings from the file `source`, or from flags, with any mistake put in the person's terms."""
+    """Settings from the file `source` or from flags, with any mistake in the person's terms."""
     try:
         return shape.model_validate(fields)
     except ValidationError as error:
@@ -87,7 +88,7 @@ def checked(shape: type[Checked], fields: dict[str, Any], source: str | None = N
         steps = [str(step) for step in problem["loc"]]
         key = ".".join(steps).replace("definitions.", "perspectives.")
         if problem["type"] == "extra_forbidden":
-            tables = {"agents": AgentEntry, "definitions": PerspectiveEntry, "trigger": TriggerRule}
+            tables: dict[str, type[Record]] = {"agents": AgentEntry, "definitions": PerspectiveEntry, "trigger": TriggerRule}
             known = [
                 name for name in tables.get(steps[0], shape).model_fields if name != "definitions"
             ]
@@ -152,7 +153,7 @@ def _refuse_untrusted(repository: Config, user: Config) -> None:
     ]
     if said:
         raise CouncilError(
-            f"the repository's {REPOSITORY_FILE} cannot set `{said[0]}`: it may not name a command, "
-            f"a check, a URL, a key or a file, nor redefine your agents. Move that to {user_file()}, "
-            "or to a file that you pass with --config"
+            f"the repository's {REPOSITORY_FILE} cannot set `{said[0]}`: it may not name a "
+            "command, a check, a URL, a key or a file, nor redefine your agents. Move that to "
+            f"{user_file()}, or to a file that you pass with --config"
         )

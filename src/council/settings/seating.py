@@ -62,7 +62,8 @@ def form_council(config: Config, panel: Sequence[str] | None = None, last: str =
     if advisory:
         if problem := not_installed():
             raise CouncilError(
-                f"no agent CLI or API key was found (`council doctor` shows how to add one), and {problem}"
+                "no agent CLI or API key was found (`council doctor` shows how to add one), "
+                f"and {problem}"
             )
         pool, warnings = [local_spec(None)], [*warnings, ADVISORY]
     if config.panes:

@@ -108,7 +108,8 @@ def _seatbelt_profile(copy: Path, readable: list[Path]) -> str:
         return " ".join(f'(subpath "{name}")' for name in escaped)
 
     return (
-        "(version 1) (deny default) (allow process-fork process-exec sysctl-read file-read-metadata)"
+        "(version 1) (deny default)"
+        "(allow process-fork process-exec sysctl-read file-read-metadata)"
         '(allow signal (target same-sandbox)) (allow file-read* (literal "/"))'
         f"(allow file-read* {paths(*_SYSTEM, *_MACOS_SYSTEM, *readable, copy)})"
         f'(allow file-write* {paths(copy)} (literal "/dev/null"))'

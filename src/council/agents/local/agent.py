@@ -38,7 +38,7 @@ async def open_local(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent
 
 @lru_cache(maxsize=1)
 def _load(file: Path) -> Any:
-    import xllamacpp
+    import xllamacpp  # type: ignore[import-untyped]
 
     with file.open("rb") as weights:
         if weights.read(4) != b"GGUF":
@@ -118,7 +118,7 @@ class _LocalAgent:
 
 def _reply(chunks: list[dict[str, Any]]) -> Reply:
     choices = [choice for chunk in chunks for choice in chunk.get("choices", [])]
-    counts = next((chunk["usage"] for chunk in chunks if chunk.get("usage")), {})
+    counts: dict[str, Any] = next((chunk["usage"] for chunk in chunks if chunk.get("usage")), {})
     usage = Usage(
         calls=1,
         input_tokens=counts.get("prompt_tokens", 0),

@@ -57,7 +57,8 @@ def _best_build(names: Sequence[str], wanted: str) -> list[str]:
 def _download(model: str, listener: Listener) -> Path:
     """The GGUF file if the repository has one, else the checkpoint's folder."""
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars, logging
+    from huggingface_hub.utils import logging
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     from council.agents.local.download_bar import bar_for
 
