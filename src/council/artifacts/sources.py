@@ -76,7 +76,12 @@ def read_context(paths: Sequence[Path], folder: Path) -> list[Document]:
 
 def words_or_stdin(words: str) -> str:
     """A question or a task. From standard input, it needs no quoting for a shell."""
-    return _from_stdin().text if words == "-" else words.encode(errors="replace").decode()
+    return _from_stdin().text if words == "-" else as_text(words)
+
+
+def as_text(argument: str) -> str:
+    """An argument may hold bytes that are not UTF-8."""
+    return argument.encode(errors="replace").decode()
 
 
 def _from_stdin() -> Artifact:

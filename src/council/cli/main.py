@@ -9,14 +9,17 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 from council import __version__
-from council.cli import reviews, runs
+from council.cli import protocol, reviews, runs
 from council.cli.flags import with_groups
 from council.errors import CancelledError, CouncilError
 
 _COMMANDS = (
     *(reviews.review, reviews.ask, reviews.followup, reviews.trigger),
     *(runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.comment),
+    *(protocol.init, protocol.status, protocol.missing),
+    *(protocol.replace, protocol.findings, protocol.synthesize),
 )
+_LENIENT = (protocol.init, protocol.status, protocol.missing)
 _INTERRUPTED = 130
 
 
@@ -45,7 +48,8 @@ def _app() -> Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for command in _COMMANDS:
-        app.command()(with_groups(command))
+        settings = protocol.LENIENT if command in _LENIENT else None
+        app.command(context_settings=settings)(with_groups(command))
     return app
 
 

@@ -62,6 +62,13 @@ def _council(result: Result) -> Iterator[str]:
             if f.dismissed
         ),
     )
+    yield _section(
+        "Reviews in prose, without a vote",
+        (
+            f"- **{review.seat}**, round {review.round}: {inline(review.text, unverified)}"
+            for review in result.prose
+        ),
+    )
     yield _section("Seats", _seats(result))
     yield _section("Checks", map(_check, result.checks))
     yield _section("Caveats", (f"- Note: {inline(note)}" for note in wording.caveats(result)))

@@ -85,6 +85,14 @@ class OptionVotes(Record):
     seats: list[str]
 
 
+class ProseReview(Record):
+    """In a council chaired by hand, a finished review that carries no vote."""
+
+    seat: str
+    round: int
+    text: str
+
+
 class Result(Record):
     schema_version: Literal[1] = 1
     run_id: str
@@ -117,6 +125,7 @@ class Result(Record):
     unverified: list[str] = []
     """Figures in models' text that neither the artifact nor a check backs."""
     calls: list[Call] = []
+    prose: list[ProseReview] = []
     follows: str | None = None
     """The run that this one follows up."""
 

@@ -50,6 +50,7 @@ def _usual_owner(finding: Finding) -> str:
 
 def _statements(result: Result) -> Iterable[str | None]:
     yield result.summary
+    yield from (review.text for review in result.prose)
     for seat in result.seats:
         yield from (seat.summary, *seat.questions)
     for decision in result.decisions:

@@ -88,7 +88,11 @@ def checked(shape: type[Checked], fields: dict[str, Any], source: str | None = N
         steps = [str(step) for step in problem["loc"]]
         key = ".".join(steps).replace("definitions.", "perspectives.")
         if problem["type"] == "extra_forbidden":
-            tables: dict[str, type[Record]] = {"agents": AgentEntry, "definitions": PerspectiveEntry, "trigger": TriggerRule}
+            tables: dict[str, type[Record]] = {
+                "agents": AgentEntry,
+                "definitions": PerspectiveEntry,
+                "trigger": TriggerRule,
+            }
             known = [
                 name for name in tables.get(steps[0], shape).model_fields if name != "definitions"
             ]
