@@ -1,7 +1,7 @@
 """From an agent's spec to the agent. Each kind is imported only when it is used."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 
 from council.agents.protocol import Agent
 from council.agents.spec import AgentSpec
@@ -32,7 +32,8 @@ async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
         case "pane":
             from council.agents.panes.agent import PaneAgent
 
-            yield PaneAgent(spec, listener)
+            with ExitStack() as claims:
+                yield PaneAgent(spec, listener, claims)
         case "self":
             from council.agents.desk import CallerAgent
 

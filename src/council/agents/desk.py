@@ -1,5 +1,6 @@
 """Seats that answer in a file: an agent in a pane, or the agent that called council."""
 
+import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,8 +33,8 @@ class Turn(Record):
     @property
     def instruction(self) -> str:
         return (
-            f"Read {self.prompt} and do what it asks. Write your whole answer to {self.reply} "
-            f"and make its last line exactly: {self.marker}"
+            f"The council has a task for you. Read all of {self.prompt} and do it. "
+            f"End your answer with the line {self.marker} and write it to {self.reply}"
         )
 
     def answer(self) -> str | None:
@@ -51,7 +52,8 @@ class Turn(Record):
 @contextmanager
 def laid_out(desk: Path, request: Request) -> Iterator[Turn]:
     """The desk is cleared afterwards, so that no other seat can find the answer there."""
-    name = f"{request.run_id}.{request.stage}.{request.seat}"
+    digest = hashlib.sha256(f"{request.run_id} {request.seat} {request.prompt}".encode())
+    name = f"{request.stage}-{digest.hexdigest()[:10]}"
     turn = Turn(
         stage=request.stage,
         seat=request.seat,

@@ -108,7 +108,8 @@ def _next_step(run: Run, status: Status, is_engines: bool) -> str:
     if status.problems and not status.blocked:
         return "Restore what changed, or start a new council."
     if is_engines:
-        return f"Run: council {'wait' if run.state == 'running' else 'resume'} {shlex.quote(str(run.dir))}"
+        command = "wait" if run.state == "running" else "resume"
+        return f"Run: council {command} {shlex.quote(str(run.dir))}"
     if status.blocked:
         return (
             f"Seat another family (council replace {here} --seat SEAT --with NEW), "

@@ -117,7 +117,7 @@ def synthesize(run: Run, threshold: int | None) -> Result:
     stopped = next(iter(books.status.problems), None)
     if not stopped and lack_of_quorum(blind.attendance, books.count.bar):
         voters = f"{len(blind.statements)} of {len(books.seats)} seats"
-        stopped = f"votes are lacking, so there is no verdict: {voters} voted, and the rest gave prose or nothing"
+        stopped = f"votes are lacking, so there is no verdict: {voters} gave one"
     result = books.count.result(blind, cross, findings, list(books.attendance()), stopped)
     problems = list(dict.fromkeys([*result.problems, *books.status.problems]))
     result = result.model_copy(update={"problems": problems, "prose": books.prose})

@@ -47,7 +47,7 @@ def standing_of(run: Run) -> Standing:
         state=run.state,
         progress=_log_tail(run),
         turn=turn,
-        next=f"Your turn. {turn.instruction} Then run: {again}" if turn else step,
+        next=f"{turn.instruction} (then run: {again})" if turn else step,
     )
 
 

@@ -58,6 +58,10 @@ class Council(Record):
 def form_council(config: Config, panel: Sequence[str] | None = None, last: str = "") -> Council:
     """`panel` names the perspectives of a loop's own gate. Agents of family `last` sit last."""
     pinned, pool, warnings = _agents(config)
+    if config.panes:
+        from council.settings.panes import in_panes
+
+        pinned, pool = in_panes(pinned, pool)
     advisory = not pool
     if advisory:
         if problem := not_installed():
@@ -66,10 +70,6 @@ def form_council(config: Config, panel: Sequence[str] | None = None, last: str =
                 f"and {problem}"
             )
         pool, warnings = [local_spec(None)], [*warnings, ADVISORY]
-    if config.panes:
-        from council.settings.panes import in_panes
-
-        pinned, pool = in_panes(pinned, pool)
     pool.sort(key=lambda spec: spec.family == last)
     seats = _deal(_perspectives(config, pinned, pool, panel), pinned, pool, config)
     bar = _bar(config, seats, unanimous=panel is not None)

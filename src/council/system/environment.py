@@ -16,5 +16,9 @@ _CREDENTIAL = re.compile(
 )
 
 
+def is_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name))
+
+
 def without_credentials() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not _CREDENTIAL.search(name)}
+    return {name: value for name, value in os.environ.items() if not is_credential(name)}
