@@ -9,12 +9,13 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 from council import __version__
-from council.cli import protocol, reviews, runs
+from council.cli import loops, protocol, reviews, runs
 from council.cli.flags import with_groups
 from council.errors import CancelledError, CouncilError
 
 _COMMANDS = (
     *(reviews.review, reviews.ask, reviews.followup, reviews.trigger),
+    *(loops.ralplan, loops.ralph),
     *(runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.comment),
     *(protocol.init, protocol.status, protocol.missing),
     *(protocol.replace, protocol.findings, protocol.synthesize),

@@ -21,17 +21,25 @@ class _Checked(Record):
 
 
 async def run_checks(
-    run: Run, step: str, commands: Sequence[str], root: Path, timeout: float, listener: Listener
+    run: Run, commands: Sequence[str], root: Path, timeout: float, listener: Listener
 ) -> list[Measurement]:
-    async def check_all() -> _Checked:
-        checks = []
-        for command in commands:
-            listener(Note(f"Checking: {one_line(command, 100)}"))
-            checks.append(await measure(command, [], root, os.environ, timeout))
-            listener(Note(f"The check {checks[-1].ending}"))
-        return _Checked(checks=checks)
+    """Once for the run: a resumed council sees the same measurements."""
 
-    return (await run.once(step, _Checked, check_all)).checks if commands else []
+    async def check() -> _Checked:
+        return _Checked(checks=await check_all(commands, root, timeout, listener))
+
+    return (await run.once("checks", _Checked, check)).checks if commands else []
+
+
+async def check_all(
+    commands: Sequence[str], root: Path, timeout: float, listener: Listener
+) -> list[Measurement]:
+    checks = []
+    for command in commands:
+        listener(Note(f"Checking: {one_line(command, 100)}"))
+        checks.append(await measure(command, [], root, os.environ, timeout))
+        listener(Note(f"The check {checks[-1].ending}"))
+    return checks
 
 
 async def measure(

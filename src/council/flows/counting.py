@@ -8,6 +8,7 @@ from council.artifacts.evidence import QuoteFinder
 from council.reports.markdown import synthesis
 from council.rules.collation import claims_in, collate, settled, with_late_claims, with_stances
 from council.rules.findings import Claim, Finding, Measurement
+from council.rules.loop import LoopResult
 from council.rules.replies import Cross, Review
 from council.rules.result import Result, SeatResult, Subject
 from council.rules.rounds import Attendance, Round, final_position
@@ -82,7 +83,7 @@ class Count:
         ]
 
 
-def record(run: Run, result: Result) -> None:
+def record(run: Run, result: Result | LoopResult) -> None:
     """The result goes last: it is what marks a run as finished."""
     run.write(SYNTHESIS_FILE, synthesis(result))
     run.save(RESULT_FILE, result)

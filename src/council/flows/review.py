@@ -40,9 +40,7 @@ async def hold(
     council, root, listener = docket.council, docket.root, bench.listener
     ensure_manifest(docket, run)
     if checks is None:
-        checks = await run_checks(
-            run, "checks", council.checks, root, council.check_timeout, listener
-        )
+        checks = await run_checks(run, council.checks, root, council.check_timeout, listener)
     agenda = set_agenda(docket, checks)
     caller = Caller(run, root, council.timeout, bench)
     sitting, count = Sitting(run, agenda, caller), _count(run, agenda, checks)

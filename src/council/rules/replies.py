@@ -105,3 +105,12 @@ class ChairNotes(ModelReply):
     summary: str
     items: list[ChairItem] = []
     decisions: list[ChairDecision]
+
+
+class WrittenStory(ModelReply):
+    title: str = Field(pattern=r"\S")
+    acceptance: list[str]
+
+
+class Stories(ModelReply):
+    stories: list[WrittenStory] = Field(min_length=1, max_length=30)

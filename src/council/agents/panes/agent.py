@@ -1,4 +1,4 @@
-"""An agent CLI in a pane: the prompt and the reply are files, and one short message points to them."""
+"""An agent CLI in a pane. The prompt and the reply are files, which a short message names."""
 
 import hashlib
 import itertools

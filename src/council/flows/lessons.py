@@ -1,0 +1,127 @@
+"""Writing to the memory: the person's judgements, and what the loops learn."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from council.agents.cli.hermes_memory import teach, unteach
+from council.artifacts.evidence import QuoteFinder
+from council.errors import CouncilError
+from council.flows.docket import read_docket
+from council.rules.findings import Finding
+from council.rules.loop import LoopResult
+from council.rules.memory import EVERY_SEAT, Memory, MemoryKind, topics_of
+from council.rules.result import Result
+from council.rules.secrets import mask
+from council.rules.text import one_line
+from council.settings.seating import Council
+from council.store.memory import MemoryStore, open_memory
+from council.store.runs import Run, open_run
+
+_TOPICS = 12
+
+
+def judge(run: Run, name: str, root: Path, dismissal: str | None, reason: str = "") -> Finding:
+    """Dismiss the finding if there is a `dismissal`, else confirm it. The last word holds."""
+    if dismissal is not None and not dismissal.strip():
+        raise CouncilError(
+            "a dismissal needs a reason, which later councils are told: --reason TEXT"
+        )
+    run, result = _last_council(run)
+    wanted = f"F{name}" if name.isdigit() else name.upper()
+    finding = next((finding for finding in result.findings if finding.id == wanted), None)
+    if finding is None:
+        known = one_line(", ".join(finding.id for finding in result.findings), 200) or "none"
+        raise CouncilError(f"{run.id} has no finding {name}. It has: {known}")
+    text, code = _material(run, finding)
+    kind: MemoryKind = "confirmed" if dismissal is None else "dismissed"
+    memory = _about(finding, kind, run.id, text).model_copy(
+        update={"code": code, "reason": mask(dismissal or reason)[0].strip()}
+    )
+    scopes = finding.raised_by if dismissal is None else [EVERY_SEAT]
+    with open_memory(root) as store:
+        forget(store, store.about(run.id, finding.id))
+        if dismissal is None and finding.dismissed:
+            earlier = store.matching(EVERY_SEAT, sorted(memory.terms), 20)
+            forget(
+                store,
+                [m for m in earlier if (m.kind, m.reason) == ("dismissed", finding.dismissal)],
+            )
+        learn(store, [memory.model_copy(update={"perspective": scope}) for scope in scopes])
+    return finding
+
+
+def remember_loop(
+    root: Path, council: Council, loop: LoopResult, fixed: Sequence[Finding], solution: str
+) -> None:
+    """Of an approved loop. A memory that cannot be written must not cost the approval."""
+    if not council.memory:
+        return
+    lessons = [
+        _about(finding, "fixed", loop.run_id, loop.task).model_copy(
+            update={"perspective": scope, "finding": f"fix {at}"}
+        )
+        for at, finding in enumerate(fixed)
+        if finding.severity != "minor"
+        for scope in dict.fromkeys([*finding.raised_by, "contrarian"])
+    ]
+    enough = Memory(
+        kind="solution",
+        perspective="first-principles",
+        text=f"for “{one_line(loop.task, 100)}”: {one_line(solution, 300)}",
+        topics=topics_of(f"{loop.task} {solution}", _TOPICS),
+        run_id=loop.run_id,
+    )
+    with suppress(CouncilError), open_memory(root) as store:
+        learn(store, [*lessons, enough])
+
+
+def learn(store: MemoryStore, memories: Sequence[Memory]) -> list[Memory]:
+    added = store.add(memories)
+    for memory in added:
+        for perspective in _learners(memory):
+            teach(perspective, memory.line)
+    return added
+
+
+def forget(store: MemoryStore, memories: Sequence[Memory]) -> None:
+    store.forget(memories)
+    for memory in memories:
+        for perspective in _learners(memory):
+            unteach(perspective, memory.line)
+
+
+def _learners(memory: Memory) -> Sequence[str]:
+    """A profile serves every repository, so it is not told what is fine in this one."""
+    return [] if memory.perspective == EVERY_SEAT else [memory.perspective]
+
+
+def _about(finding: Finding, kind: MemoryKind, run_id: str, subject: str) -> Memory:
+    return Memory(
+        kind=kind,
+        text=finding.title,
+        path=finding.path,
+        claims=[claim.model_copy(update={"repro": None}) for claim in finding.members],
+        topics=topics_of(subject, _TOPICS),
+        run_id=run_id,
+        finding=finding.id,
+    )
+
+
+def _last_council(run: Run) -> tuple[Run, Result]:
+    if isinstance(loop := run.outcome, LoopResult):
+        held = [iteration.council for iteration in loop.history if iteration.council]
+        run = open_run(run.dir / held[-1]) if held else run
+    if run.is_loop or (result := run.result) is None:
+        raise CouncilError(f"{run.id} has no findings yet. Finish it first")
+    return run, result
+
+
+def _material(run: Run, finding: Finding) -> tuple[str, str]:
+    """The artifact's text, and the whole lines that the finding quotes."""
+    if run.header is None:
+        return "", finding.quote or "" if finding.evidence == "quoted" else ""
+    docket = read_docket(run)
+    quotes = QuoteFinder(docket.artifact, docket.documents, docket.root)
+    found = quotes.locate(finding.quote, finding.path, finding.line) if finding.quote else None
+    return docket.artifact.text, found.code if found and found.current else ""

@@ -1,0 +1,171 @@
+"""Everything that a loop needs, settled and written down before any call."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from council.agents.spec import AgentSpec
+from council.artifacts.changes import head
+from council.artifacts.prepare import masked
+from council.artifacts.sources import from_text
+from council.errors import CouncilError
+from council.flows.convene import Wishes
+from council.rules.artifact import Document
+from council.rules.loop import LoopKind
+from council.rules.text import one_line
+from council.rules.trigger import trigger_for_task
+from council.settings.agents import discover, resolve
+from council.settings.config import Config
+from council.settings.seating import Council, form_council
+from council.store.runs import RUN_FILE, Header, Run, new_run, runs_folder
+from council.system.branch import uncommitted_paths
+from council.system.git import top_level
+from council.system.nesting import refuse_if_offline
+from council.system.text import read_text
+
+PLAN_STATUS = "> Status: "
+_PANELS = {"ralplan": ("architect", "critic"), "ralph": ("architect",)}
+_DEFAULT_ITERATIONS = 5
+_WORK_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the person asked of a loop, beyond the council's options."""
+
+    kind: LoopKind
+    task: str
+    council: bool = False
+    auto_council: bool = False
+    deliberate: bool = False
+    plan: Path | None = None
+    worktree: bool = False
+
+
+class Charter(Header):
+    """A loop's `run.json`."""
+
+    kind: LoopKind
+    run_id: str = ""
+    root: Path
+    task: str
+    documents: list[Document]
+    council: Council
+    settings: Config
+    planner: AgentSpec
+    executor: AgentSpec | None = None
+    work_timeout: float
+    max_iterations: int
+    deliberate: bool = False
+    base: str = ""
+    in_worktree: bool = False
+    warnings: list[str]
+
+    @property
+    def agents(self) -> list[AgentSpec]:
+        return [*self.council.agents, self.planner, *filter(None, [self.executor])]
+
+    @property
+    def branch(self) -> str:
+        words = re.findall(r"[a-z0-9]+", self.title.lower())[:5]
+        return f"ralph/{'-'.join([*words, self.run_id[-4:]])[-60:].lstrip('-')}"
+
+
+def draw_up_charter(order: Order, wishes: Wishes) -> Charter:
+    settings = wishes.settings()
+    task, plans, warnings = _task(order, wishes.folder)
+    base = _base(order, wishes) if order.kind == "ralph" else ""
+    convene = order.council
+    if order.auto_council and not convene:
+        fired = trigger_for_task(
+            "\n".join([task, *(plan.text for plan in plans)]), settings.trigger
+        )
+        convene = fired.convene
+        chosen = "convenes the council" if convene else "does not convene the council"
+        warnings.append(f"--auto-council {chosen}: {fired.explanation}")
+    elif wishes.flags.threshold and not convene:
+        warnings.append("a threshold applies only with --council. Here every reviewer must approve")
+    executor = _worker(settings.executor, settings, must_write=True) if base else None
+    planner = executor if executor and not settings.planner else _worker(settings.planner, settings)
+    panel = None if convene else _PANELS[order.kind]
+    council = form_council(settings, panel, last=(executor or planner).family)
+    if council.advisory:
+        raise CouncilError(
+            "no loop accepts an advisory verdict, and no agent was found to review. Name some "
+            "with --seats, or see `council doctor`"
+        )
+    if executor and {seat.agent.family for seat in council.seats} == {executor.family}:
+        warnings.append(f"the executor and its reviewers are of one family ({executor.family})")
+    if executor and not council.checks:
+        warnings.append("no --check was given, so nothing but the review tests this work")
+    given = [Document(name="the task", text=task), *plans, *wishes.context(settings)]
+    (safe_task, *documents), maskings = masked(given)
+    return Charter(
+        kind=order.kind,
+        title=one_line(safe_task.text, 100),
+        root=wishes.root,
+        task=safe_task.text,
+        documents=documents,
+        council=council.model_copy(update={"warnings": []}),
+        settings=settings,
+        planner=planner,
+        executor=executor,
+        work_timeout=settings.timeout or _WORK_SECONDS,
+        max_iterations=settings.max_iterations or _DEFAULT_ITERATIONS,
+        deliberate=order.deliberate,
+        base=base,
+        in_worktree=order.worktree,
+        warnings=[*warnings, *council.warnings, *maskings],
+    )
+
+
+def file_charter(charter: Charter) -> Run:
+    if any(spec.kind in ("cli", "api") for spec in charter.agents):
+        refuse_if_offline()
+    run = new_run(runs_folder(charter.root))
+    run.save(RUN_FILE, charter.model_copy(update={"run_id": run.id}))
+    return run
+
+
+def _task(order: Order, folder: Path) -> tuple[str, list[Document], list[str]]:
+    """The task, the plan if there is one, and a warning if that was never approved."""
+    if order.plan is None:
+        if not order.task.strip():
+            raise CouncilError(f'a task is needed: council {order.kind} "TASK"')
+        return order.task.strip(), [], []
+    text = from_text(read_text(folder / order.plan), str(order.plan)).text
+    warnings = ["this plan was not approved"] * text.startswith(f"{PLAN_STATUS}not approved")
+    plan = text.partition("\n")[2].strip() if text.startswith(PLAN_STATUS) else text.strip()
+    title = one_line(plan.partition("\n")[0].lstrip("# "), 80)
+    task = order.task.strip() or f"Carry out the plan: {title}"
+    return task, [Document(name="the plan", text=plan)], warnings
+
+
+def _base(order: Order, wishes: Wishes) -> str:
+    root = top_level(wishes.folder)
+    base = head(root) if root else None
+    if root is None or base is None:
+        raise CouncilError("ralph commits its work, so it needs a git repository with a commit")
+    plan = order.plan and (wishes.folder / order.plan).resolve()
+    dirty = [path for path in uncommitted_paths(root) if root / path != plan]
+    if dirty and not order.worktree:
+        raise CouncilError(
+            f"the working tree is dirty: it has uncommitted changes ({one_line(', '.join(dirty), 120)}). "
+            "Commit or stash them, or use --worktree to work from HEAD in a separate folder"
+        )
+    return base
+
+
+def _worker(name: str | None, settings: Config, must_write: bool = False) -> AgentSpec:
+    kinds = ("cli", "command") if must_write else ("cli", "command", "api", "local")
+    names = [name] if name else [seat.rpartition("=")[2].strip() for seat in settings.seats or ()]
+    candidates = [resolve(each, settings) for each in names] or discover(settings)[0]
+    if able := [spec for spec in candidates if spec.kind in kinds]:
+        return able[0]
+    if must_write:
+        raise CouncilError(
+            "the executor must be an agent CLI or a command. Name one: --executor claude"
+        )
+    raise CouncilError(
+        "no agent was found to plan. Name one with --planner, or see `council doctor`"
+    )
