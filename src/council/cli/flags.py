@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 RunName = Annotated[
     str | None, Argument(metavar="[RUN]", help="An id, a prefix or a folder. Default: the latest.")
 ]
+NamedRun = Annotated[str, Argument(metavar="RUN", help="An id, a prefix or a folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A settings file.")]
 MaxCost = Annotated[

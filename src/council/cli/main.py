@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 from council import __version__
-from council.cli import loops, protocol, reviews, runs
+from council.cli import loops, memory, protocol, reviews, runs, setup
 from council.cli.flags import with_groups
 from council.errors import CancelledError, CouncilError
 
@@ -17,6 +17,7 @@ _COMMANDS = (
     *(reviews.review, reviews.ask, reviews.followup, reviews.trigger),
     *(loops.ralplan, loops.ralph),
     *(runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.comment),
+    *(memory.dismiss, memory.confirm, setup.doctor, setup.install, setup.mcp),
     *(protocol.init, protocol.status, protocol.missing),
     *(protocol.replace, protocol.findings, protocol.synthesize),
 )
@@ -51,6 +52,7 @@ def _app() -> Typer:
     for command in _COMMANDS:
         settings = protocol.LENIENT if command in _LENIENT else None
         app.command(context_settings=settings)(with_groups(command))
+    app.add_typer(memory.app, name="memory")
     return app
 
 

@@ -12,6 +12,7 @@ from council.cli.flags import (
     Detach,
     DryRun,
     Format,
+    NamedRun,
     OutputFlags,
     SourceFlags,
 )
@@ -93,7 +94,7 @@ def ask(
 
 
 def followup(
-    run: Annotated[str, Argument(metavar="RUN", help="An id, a prefix or a folder.")],
+    run: NamedRun,
     question: Question,
     flags: CouncilFlags,
     output: OutputFlags,

@@ -21,9 +21,9 @@ from council.store.runs import Run, open_run
 _TOPICS = 12
 
 
-def judge(run: Run, name: str, root: Path, dismissal: str | None, reason: str = "") -> Finding:
-    """Dismiss the finding if there is a `dismissal`, else confirm it. The last word holds."""
-    if dismissal is not None and not dismissal.strip():
+def judge(run: Run, name: str, root: Path, dismissed: bool, reason: str) -> Finding:
+    """Dismiss the finding, or confirm it. The person's last word holds."""
+    if dismissed and not reason.strip():
         raise CouncilError(
             "a dismissal needs a reason, which later councils are told: --reason TEXT"
         )
@@ -34,14 +34,14 @@ def judge(run: Run, name: str, root: Path, dismissal: str | None, reason: str = 
         known = one_line(", ".join(finding.id for finding in result.findings), 200) or "none"
         raise CouncilError(f"{run.id} has no finding {name}. It has: {known}")
     text, code = _material(run, finding)
-    kind: MemoryKind = "confirmed" if dismissal is None else "dismissed"
+    kind: MemoryKind = "dismissed" if dismissed else "confirmed"
     memory = _about(finding, kind, run.id, text).model_copy(
-        update={"code": code, "reason": mask(dismissal or reason)[0].strip()}
+        update={"code": code, "reason": mask(reason)[0].strip()}
     )
-    scopes = finding.raised_by if dismissal is None else [EVERY_SEAT]
+    scopes = [EVERY_SEAT] if dismissed else finding.raised_by
     with open_memory(root) as store:
         forget(store, store.about(run.id, finding.id))
-        if dismissal is None and finding.dismissed:
+        if finding.dismissed and not dismissed:
             earlier = store.matching(EVERY_SEAT, sorted(memory.terms), 20)
             forget(
                 store,

@@ -46,4 +46,5 @@ def _signs_in(file: FileDiff) -> Iterator[str]:
         (added - removed, _SKIP, "skip", "added"),
     ):
         if found := [line for line in lines if pattern.search(line)]:
-            yield f"{file.path}: {count(len(found), noun)} {what}, such as: {one_line(found[0], 160)}"
+            example = one_line(found[0], 160)
+            yield f"{file.path}: {count(len(found), noun)} {what}, such as: {example}"

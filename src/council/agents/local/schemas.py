@@ -23,11 +23,10 @@ def schema_for(request: Request) -> Schema | None:
         quotable = 0 < len(known.lines) <= _MOST_QUOTABLE_LINES
         finding = _object(
             quote=_one_of(known.lines) if quotable else _text(120),
-            title=_text(200),
-            fix=_text(160),
+            title=_text(200, shortest=40),
             severity=_one_of(["blocker", "major", "minor"]),
         )
-        return _object(findings=_list(finding, 1), summary=_text(160), **vote)
+        return _object(findings=_list(finding, 2), summary=_text(160), **vote)
     if request.stage == "cross":
         stance = _object(finding=ids, reason=_text(160), stance=_one_of(["agree", "dispute"]))
         return _object(stances=_list(stance, most), because=_list(ids, most), **vote)
@@ -57,5 +56,5 @@ def _one_of(words: Sequence[str]) -> Schema:
     return {"enum": list(words)}
 
 
-def _text(longest: int) -> Schema:
-    return {"type": "string", "pattern": f'^[A-Za-z][^"\\\\\\x00-\\x1f]{{2,{longest}}}$'}
+def _text(longest: int, shortest: int = 2) -> Schema:
+    return {"type": "string", "pattern": f'^[A-Za-z][^"\\\\\\x00-\\x1f]{{{shortest},{longest}}}$'}

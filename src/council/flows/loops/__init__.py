@@ -1,1 +1,1 @@
-"""`ralplan` and `ralph`. Each step is kept on disk, so running a loop again is how it is resumed."""
+"""`ralplan` and `ralph`. Each step is kept on disk, so running a loop again resumes it."""

@@ -149,8 +149,9 @@ def _base(order: Order, wishes: Wishes) -> str:
     plan = order.plan and (wishes.folder / order.plan).resolve()
     dirty = [path for path in uncommitted_paths(root) if root / path != plan]
     if dirty and not order.worktree:
+        names = one_line(", ".join(dirty), 120)
         raise CouncilError(
-            f"the working tree is dirty: it has uncommitted changes ({one_line(', '.join(dirty), 120)}). "
+            f"the working tree is dirty: it has uncommitted changes ({names}). "
             "Commit or stash them, or use --worktree to work from HEAD in a separate folder"
         )
     return base

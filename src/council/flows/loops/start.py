@@ -76,7 +76,7 @@ def preview_loop(charter: Charter) -> Preview:
     seat = PlannedSeat(
         name=name, agent=worker.name, family=worker.family, model=worker.model, task=first
     )
-    scope = f"the estimate is for one review of the task alone. There can be {charter.max_iterations}, of the real work"
+    scope = f"this estimates one review of the task alone; there can be {charter.max_iterations}"
     return planned.model_copy(
         update={"seats": [seat, *planned.seats], "warnings": [*charter.warnings, scope]}
     )

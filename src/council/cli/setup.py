@@ -1,0 +1,91 @@
+"""The commands that set council up on a machine, and inside other agents."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from council.cli.flags import AsJson, ConfigFile
+from council.errors import CouncilError
+
+if TYPE_CHECKING:
+    from council.flows.doctor import Checkup, Tool
+
+
+def doctor(
+    live: Annotated[
+        bool, Option("--live", help="Make one tiny call to each seated agent.")
+    ] = False,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what is installed, who would be seated, and how to get the rest."""
+    from council.cli.output import print_json
+    from council.flows.doctor import check_up
+    from council.store.runs import project_root
+
+    checkup = check_up(project_root(Path.cwd()), config, live)
+    if as_json:
+        print_json(checkup)
+    else:
+        _print_checkup(checkup)
+    if not all(call.ok for call in checkup.live):
+        raise Exit(12)
+
+
+def _print_checkup(checkup: "Checkup") -> None:
+    from council.cli.output import print_table, say
+
+    print_table(("", "Tool", "Version", "Family", "Login"), [_row(tool) for tool in checkup.tools])
+    print()
+    if checkup.seats:
+        seats = [(seat.name, seat.agent, seat.family) for seat in checkup.seats]
+        print_table(("Seat", "Agent", "Family"), [*seats, ("chair", checkup.chair or "none", "")])
+        print()
+    for tool in checkup.tools:
+        if advice := "; ".join(filter(None, [tool.fix, tool.note])):
+            say(f"{tool.name}: {advice}")
+    for line in (*checkup.problems, *checkup.warnings):
+        say(f"! {line}")
+    for call in checkup.live:
+        say(f"Called {call.agent}: {call.error or f'it answered in {call.seconds} s'}")
+
+
+def _row(tool: "Tool") -> tuple[str, ...]:
+    login = {True: "logged in", False: "not logged in", None: "try --live"}[tool.logged_in]
+    shown = login if tool.found and tool.kind == "cli" else ""
+    return ("found" if tool.found else "-", tool.name, tool.version or "", tool.family or "", shown)
+
+
+def install(
+    host: Annotated[
+        str, Argument(metavar="HOST", help="claude, codex, gemini, opencode or hermes.")
+    ],
+    project: Annotated[bool, Option("--project", help="For this repository, not for you.")] = False,
+    uninstall: Annotated[bool, Option("--uninstall", help="Remove the skills.")] = False,
+    profiles: Annotated[
+        bool, Option("--profiles", help="Hermes: also a profile for each perspective.")
+    ] = False,
+) -> None:
+    """Add /council, /ralplan and /ralph to a coding agent."""
+    from council.cli.output import say
+    from council.hosts import install as skills
+    from council.hosts.profiles import create_profiles
+    from council.store.runs import project_root
+
+    if profiles and (host != "hermes" or project or uninstall):
+        raise CouncilError(
+            "--profiles goes only with `install hermes`. To remove one: hermes profile delete"
+        )
+    root = project_root(Path.cwd()) if project else None
+    for line in create_profiles() if profiles else ():
+        say(line)
+    for line in (skills.uninstall if uninstall else skills.install)(host, root):
+        say(line)
+
+
+def mcp(config: ConfigFile = None) -> None:
+    """Serve councils to an MCP client, over stdio."""
+    from council.hosts.mcp import serve
+
+    serve(Path.cwd(), config)

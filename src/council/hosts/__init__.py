@@ -1,0 +1,1 @@
+"""council inside other agents: their skills, and the MCP server."""
