@@ -1,4 +1,4 @@
-"""The MCP server. Its arguments cannot name a command, a check or a URL: seats come from settings."""
+"""The MCP server. No argument can name a command, a check or a URL: seats come from settings."""
 
 import json
 import re
@@ -90,7 +90,7 @@ class _Tools:
             return json.dumps({"run_id": run_id, "cancelled": supervise.cancel(self._run(run_id))})
 
     def dismiss(self, run_id: str, finding: str, reason: str) -> str:
-        """Record that the person judges a finding (such as F2) wrong, so it is folded away later."""
+        """Record that the person judges a finding (such as F2) wrong. It is then folded away."""
         with _as_tool_error():
             judged = judge(self._run(run_id), finding, self._wishes.root, True, reason)
         return json.dumps({"dismissed": judged.id, "title": judged.title})

@@ -1,0 +1,99 @@
+"""The report as one page. It has no script and loads nothing, and its policy forbids both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from council.reports import wording
+from council.reports.listing import listings
+from council.rules.figures import mark_unverified
+from council.rules.findings import Finding
+from council.rules.loop import LoopResult
+from council.rules.result import Call, Result
+from council.rules.text import count, dollars, printable
+
+
+@dataclass(frozen=True)
+class FullReview:
+    seat: str
+    round: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """All that the page shows. For a loop, `result` is its last council."""
+
+    result: Result | None
+    artifact: str = ""
+    reviews: Sequence[FullReview] = ()
+    loop: LoopResult | None = None
+    calls: Sequence[Call] = ()
+
+
+@dataclass(frozen=True)
+class _Bar:
+    call: Call
+    left: float
+    width: float
+
+
+def page(dossier: Dossier) -> str:
+    result = dossier.result
+    unverified = result.unverified if result else []
+    reader = MarkdownIt("commonmark", {"html": False}).enable("table")
+    reader.disable(["link", "image", "autolink", "reference", "heading", "lheading"])
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("page")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "said": lambda text: Markup(
+            reader.renderInline(mark_unverified(printable(text), unverified))
+        ),
+        "prose": lambda text: Markup(reader.render(printable(text))),
+        "dollars": dollars,
+    }
+    shown = []
+    if result and dossier.artifact:
+        subject = result.artifact
+        live = [finding for finding in result.findings if not finding.dismissed]
+        shown = listings(dossier.artifact, subject.kind == "diff", subject.name, live)
+    return environment.get_template("page.html").render(
+        result=result,
+        run=dossier.loop,
+        reviews=dossier.reviews,
+        listings=shown,
+        placed={f.id for listing in shown for line in listing.lines for f in line.findings},
+        bars=_timeline(dossier.calls),
+        wording=wording,
+        count=count,
+        role=_role,
+    )
+
+
+def _role(finding: Finding, seat: str) -> str:
+    raised = seat in finding.raised_by
+    if seat in finding.disputed_by:
+        return "conceded" if raised else "disputed"
+    return "raised" if raised else "agreed" if seat in finding.held_by else ""
+
+
+def _timeline(calls: Sequence[Call]) -> list[_Bar]:
+    ordered = sorted(calls, key=lambda call: call.started_at)
+    starts = [(call.started_at - ordered[0].started_at).total_seconds() for call in ordered]
+    span = (
+        max((at + call.seconds for at, call in zip(starts, ordered, strict=True)), default=0) or 1
+    )
+    return [
+        _Bar(call, round(100 * at / span, 2), round(100 * call.seconds / span, 2))
+        for at, call in zip(starts, ordered, strict=True)
+    ]
