@@ -9,13 +9,13 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 from council import __version__
-from council.cli import loops, memory, protocol, reviews, runs, setup
+from council.cli import batch, loops, memory, protocol, reviews, runs, setup
 from council.cli.flags import with_groups
 from council.errors import CancelledError, CouncilError
 
 _COMMANDS = (
     *(reviews.review, reviews.ask, reviews.followup, reviews.trigger),
-    *(loops.ralplan, loops.ralph),
+    *(loops.ralplan, loops.ralph, batch.batch, batch.evaluate),
     *(runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.comment),
     *(memory.dismiss, memory.confirm, setup.doctor, setup.install, setup.mcp),
     *(protocol.init, protocol.status, protocol.missing),
@@ -51,7 +51,8 @@ def _app() -> Typer:
     )
     for command in _COMMANDS:
         settings = protocol.LENIENT if command in _LENIENT else None
-        app.command(context_settings=settings)(with_groups(command))
+        name = "eval" if command is batch.evaluate else None
+        app.command(name, context_settings=settings)(with_groups(command))
     app.add_typer(memory.app, name="memory")
     return app
 

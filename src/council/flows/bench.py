@@ -1,7 +1,8 @@
 """The agents that a run calls on: opened once, taken in turn, and set aside when they are out."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field, replace
 
 import anyio
 
@@ -11,36 +12,50 @@ from council.agents.protocol import Agent
 from council.agents.spec import AgentSpec
 from council.flows.purse import Purse
 from council.rules.events import Listener, Note
+from council.rules.result import Call
 
 
+@dataclass(frozen=True)
 class Bench:
     """Shared by all the councils of a loop or a batch."""
 
-    def __init__(self, agents: dict[AgentSpec, Agent], purse: Purse, listener: Listener) -> None:
-        self.agents, self.purse, self.listener = agents, purse, listener
-        self.turns = {spec.name: anyio.Semaphore(spec.concurrency) for spec in agents}
-        self.out: dict[str, str] = {}
-        """The agents that are not to be asked again, with the reason."""
-        self.slow: set[str] = set()
-        """The agents that have missed a deadline."""
+    purse: Purse
+    listener: Listener
+    agents: dict[AgentSpec, Agent] = field(default_factory=dict)
+    turns: dict[str, anyio.Semaphore] = field(default_factory=dict)
+    out: dict[str, str] = field(default_factory=dict)
+    """The agents that are not to be asked again, with the reason."""
+    slow: set[str] = field(default_factory=set)
+    """The agents that have missed a deadline."""
 
-    def heard_by(self, listener: Listener) -> "Bench":
-        """The same bench, reporting elsewhere."""
-        other = Bench(self.agents, self.purse, listener)
-        other.turns, other.out, other.slow = self.turns, self.out, self.slow
-        return other
+    @asynccontextmanager
+    async def joined_by(
+        self, specs: Iterable[AgentSpec], listener: Listener
+    ) -> AsyncIterator["Bench"]:
+        """The same purse and turns, with those agents open too."""
+        agents = dict(self.agents)
+        async with AsyncExitStack() as stack:
+            for spec in (spec for spec in specs if spec not in agents):
+                agents[spec] = await stack.enter_async_context(connect(spec, listener))
+                self.turns.setdefault(spec.name, anyio.Semaphore(spec.concurrency))
+            yield replace(self, agents=agents, listener=listener)
 
 
 @asynccontextmanager
 async def open_bench(
-    specs: Iterable[AgentSpec], max_cost: float | None, listener: Listener
+    specs: Sequence[AgentSpec],
+    max_cost: float | None,
+    listener: Listener,
+    paid: Iterable[Call] = (),
 ) -> AsyncIterator[Bench]:
-    wanted = list(dict.fromkeys(specs))
-    if max_cost is not None and (notice := unknown_cost_notice(wanted)):
+    """`paid` are the calls that the run made before it was resumed."""
+    if max_cost is not None and (notice := unknown_cost_notice(specs)):
         listener(Note(notice, warning=True))
-    async with AsyncExitStack() as stack:
-        agents = {spec: await stack.enter_async_context(connect(spec, listener)) for spec in wanted}
-        yield Bench(agents, Purse(max_cost), listener)
+    purse = Purse(max_cost)
+    for call in paid:
+        purse.pay(call.agent, call.usage.cost_usd)
+    async with Bench(purse, listener).joined_by(specs, listener) as bench:
+        yield bench
 
 
 def unknown_cost_notice(specs: Iterable[AgentSpec]) -> str | None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 import anyio
 
 from council.errors import CancelledError, CouncilError
-from council.flows.bench import open_bench
+from council.flows.bench import Bench, open_bench
 from council.flows.docket import read_docket
 from council.flows.review import hold, reopen
 from council.rules.events import Listener, Note
@@ -50,8 +50,10 @@ class Limits:
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-async def conduct(run: Run, listener: Listener, limits: Limits | None = None) -> Result:
-    """Hold a council, or what is left of one."""
+async def conduct(
+    run: Run, listener: Listener, limits: Limits | None = None, shared: Bench | None = None
+) -> Result:
+    """Hold a council, or what is left of one. A batch gives the bench that its councils share."""
     with run.held():
         if result := run.result:
             if not result.resumable:
@@ -64,9 +66,11 @@ async def conduct(run: Run, listener: Listener, limits: Limits | None = None) ->
         listener(Note(f"Council {run.id} on {docket.title}"))
 
         async def sit() -> Result:
-            async with open_bench(council.agents, council.max_cost, listener) as bench:
-                for call in calls_in(run):
-                    bench.purse.pay(call.agent, call.usage.cost_usd)
+            async with (
+                shared.joined_by(council.agents, listener)
+                if shared
+                else open_bench(council.agents, council.max_cost, listener, calls_in(run))
+            ) as bench:
                 return await hold(run, docket, bench)
 
         return await until_cancelled(run, sit)

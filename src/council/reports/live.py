@@ -1,5 +1,6 @@
 """Progress as a live table of the seats, for a terminal."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,5 +100,9 @@ class _Board:
 def live_progress() -> Iterator[Listener]:
     console = Console(stderr=True)
     board = _Board(console)
-    with Live(board, console=console, transient=True, refresh_per_second=8, redirect_stdout=False):
+    # Redirecting keeps a batch's lines above the bar, and must not take them from a pipe.
+    shares_screen = sys.stdout.isatty()
+    with Live(
+        board, console=console, transient=True, refresh_per_second=8, redirect_stdout=shares_screen
+    ):
         yield board.follow

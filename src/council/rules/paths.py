@@ -16,6 +16,12 @@ TEST_FILES = (
     *("test/", "tests/", "__tests__/", "spec/", "testdata/", "test_*", "*_test.*", "*_spec.*"),
     *("*.test.*", "*.spec.*", "*Test.*", "*Tests.*", "conftest.py", "*.bats"),
 )
+_SOURCE_SUFFIXES = (
+    "py js jsx mjs cjs ts tsx vue svelte go rs java kt scala swift c h cc cpp hpp cs m rb php "
+    "ex exs erl hs ml clj dart lua pl r jl zig sh bash sql proto tf"
+)
+SOURCE_FILES = tuple(f"*.{suffix}" for suffix in _SOURCE_SUFFIXES.split())
+ROUTINE_FILES = (*TEST_FILES, *LOCK_FILES, *GENERATED_FILES, "docs/", "doc/", "examples/")
 DEFAULT_LEAVE_OUT = (*LOCK_FILES, *GENERATED_FILES)
 
 

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 from council.errors import CouncilError
 from council.rules.artifact import Artifact
 from council.rules.diff import parse_diff
-from council.rules.paths import GENERATED_FILES, LOCK_FILES, TEST_FILES, matcher
+from council.rules.paths import ROUTINE_FILES, SOURCE_FILES, matcher
 from council.rules.record import Record
 
 
@@ -50,12 +50,6 @@ def _listed(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
-_SOURCE = _listed(
-    "*.py, *.js, *.jsx, *.mjs, *.cjs, *.ts, *.tsx, *.vue, *.svelte, *.go, *.rs, *.java, *.kt, "
-    "*.scala, *.swift, *.c, *.h, *.cc, *.cpp, *.hpp, *.cs, *.m, *.rb, *.php, *.ex, *.exs, *.erl, "
-    "*.hs, *.ml, *.clj, *.dart, *.lua, *.pl, *.r, *.jl, *.zig, *.sh, *.bash, *.sql, *.proto, *.tf"
-)
-_ROUTINE = [*TEST_FILES, *LOCK_FILES, *GENERATED_FILES, "docs/", "doc/", "examples/"]
 _PROSE = (".md", ".rst", ".txt", ".adoc")
 _SECURITY = _listed(
     "auth, authn, authz, authentication, authenticate, authorization, authorize, authorisation, "
@@ -65,8 +59,8 @@ _SECURITY = _listed(
 _CUSTOMERS = _listed("billing, payment, checkout, pricing, invoice, onboarding, signup, landing")
 RULES = {
     "architecture": TriggerRule(
-        paths=_SOURCE,
-        ignore=_ROUTINE,
+        paths=list(SOURCE_FILES),
+        ignore=list(ROUTINE_FILES),
         min_files=3,
         task_words=_listed(
             "architecture, redesign, rewrite, migrate, migration, restructure, microservice, "
@@ -82,7 +76,7 @@ RULES = {
             "is admin, shell true, verify false, pickle loads, inner html, pull request target"
         ),
         task_words=[*_SECURITY, *_listed("security, vulnerability, permission, secret, injection")],
-        ignore=_ROUTINE,
+        ignore=list(ROUTINE_FILES),
     ),
     "decision": TriggerRule(
         paths=_listed(
@@ -99,7 +93,7 @@ RULES = {
         names=_CUSTOMERS,
         words=_listed("stripe, paypal, refund, send email, send sms, terms of service"),
         task_words=[*_CUSTOMERS, *_listed("customer, user facing, public api, breaking change")],
-        ignore=_ROUTINE,
+        ignore=list(ROUTINE_FILES),
     ),
 }
 

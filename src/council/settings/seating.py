@@ -54,6 +54,19 @@ class Council(Record):
     def agents(self) -> list[AgentSpec]:
         return [*self.pool, *filter(None, [self.chair])]
 
+    def limited_to(self, calls_at_once: int | None) -> "Council":
+        """The embedded model takes one call at a time, whatever is asked."""
+
+        def limited(spec: AgentSpec) -> AgentSpec:
+            is_kept = calls_at_once is None or spec.kind == "local"
+            return spec if is_kept else spec.model_copy(update={"concurrency": calls_at_once})
+
+        seats = [seat.model_copy(update={"agent": limited(seat.agent)}) for seat in self.seats]
+        chair = self.chair and limited(self.chair)
+        return self.model_copy(
+            update={"seats": seats, "pool": list(map(limited, self.pool)), "chair": chair}
+        )
+
 
 def form_council(config: Config, panel: Sequence[str] | None = None, last: str = "") -> Council:
     """`panel` names the perspectives of a loop's own gate. Agents of family `last` sit last."""

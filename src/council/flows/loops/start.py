@@ -34,9 +34,9 @@ async def conduct_loop(run: Run, listener: Listener, limits: Limits) -> LoopResu
         listener(Note(f"{charter.kind} {run.id}: {charter.title}"))
         for warning in charter.warnings:
             listener(Note(warning, warning=True))
-        async with open_bench(charter.agents, charter.council.max_cost, listener) as bench:
-            for call in calls_in(run):
-                bench.purse.pay(call.agent, call.usage.cost_usd)
+        async with open_bench(
+            charter.agents, charter.council.max_cost, listener, calls_in(run)
+        ) as bench:
             loop = Loop(run, charter, bench)
             try:
                 await until_cancelled(run, partial(ralph if charter.executor else ralplan, loop))

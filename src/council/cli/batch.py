@@ -1,0 +1,136 @@
+"""The commands that hold many councils."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from council.cli.flags import AsJson, CouncilFlags
+
+if TYPE_CHECKING:
+    from council.flows.batch.jobs import Job
+    from council.rules.scoring import Evaluation
+
+Estimate = Annotated[
+    bool, Option("--dry-run", help="List the artifacts with their cost. Call nothing.")
+]
+
+
+@dataclass(frozen=True)
+class PaceFlags:
+    jobs: Annotated[int, Option(metavar="N", min=1, max=256, help="Councils at once.")] = 4
+    calls_at_once: Annotated[
+        int | None, Option("--concurrency", metavar="N", min=1, help="Calls at once to each agent.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None
+
+
+def batch(
+    flags: CouncilFlags,
+    pace: PaceFlags,
+    files: Annotated[list[str] | None, Argument(metavar="[FILE]...")] = None,
+    commits: Annotated[
+        str | None, Option("--commits", "--range", metavar="A..B", help="Each commit of a range.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", hidden=True)] = True,
+    exit_zero: Annotated[
+        bool, Option("--exit-zero", help="Exit 0 unless one failed or was BLOCKED.")
+    ] = False,
+    dry_run: Estimate = False,
+) -> None:
+    """Review many files or commits. Prints a line of JSON for each.
+
+    A rerun skips what is done. --max-cost is for the whole batch. Exits with the worst verdict.
+    """
+    import anyio
+    from pydantic_core import to_json
+
+    from council.cli.output import progress
+    from council.flows.batch.jobs import Line, Summary, jobs_for
+    from council.flows.batch.run import Pace, run_batch
+    from council.reports.wording import spending
+
+    jobs, summary = jobs_for(files or (), commits, Path.cwd()), Summary()
+    if dry_run:
+        _estimate(jobs, flags)
+
+    def emit(line: Line) -> None:
+        summary.add(line)
+        print(to_json(line, ensure_ascii=True).decode(), flush=True)
+
+    with progress() as listener:
+        anyio.run(run_batch, jobs, flags.wishes(), Pace(**vars(pace)), emit, listener)
+    outcomes = ", ".join(f"{number} {name}" for name, number in summary.outcomes.most_common())
+    print(f"{outcomes}; {summary.skipped} already done. {spending(summary.usage)}", file=sys.stderr)
+    raise Exit(0 if exit_zero and summary.exit_code < 12 else summary.exit_code)
+
+
+def evaluate(
+    flags: CouncilFlags,
+    pace: PaceFlags,
+    cases: Annotated[
+        int, Option(metavar="N", min=1, help="Bug fixes to try. Each takes two councils.")
+    ] = 10,
+    max_lines: Annotated[int, Option(metavar="N", min=1, help="Skip fixes that change more.")] = 40,
+    as_json: AsJson = False,
+    dry_run: Estimate = False,
+) -> None:
+    """Measure your seats on this repository's own past bugs."""
+    import anyio
+
+    from council.artifacts.history import cases_in
+    from council.cli.output import print_json, progress
+    from council.flows.batch.evaluation import jobs_of, run_evaluation
+    from council.flows.batch.run import Pace
+
+    wishes = flags.wishes()
+    found = cases_in(wishes.root, cases, max_lines)
+    if dry_run:
+        _estimate(jobs_of(found), flags)
+    with progress() as listener:
+        evaluation = anyio.run(run_evaluation, found, wishes, Pace(**vars(pace)), listener)
+    if as_json:
+        print_json(evaluation)
+    else:
+        _print_evaluation(evaluation)
+    raise Exit(12 if evaluation.errors else 0)
+
+
+def _estimate(jobs: "list[Job]", flags: CouncilFlags) -> None:
+    from council.cli.output import say
+    from council.errors import CouncilError
+    from council.flows.convene import plan_council
+    from council.flows.preview import preview
+
+    for job in jobs:
+        try:
+            say(f"{job.name}: {preview(plan_council(job.read(), flags.wishes())).estimate}")
+        except CouncilError as error:
+            say(f"{job.name}: {error}")
+    raise Exit
+
+
+def _print_evaluation(evaluation: "Evaluation") -> None:
+    from council.cli.output import print_table, say
+    from council.rules.text import count, dollars
+
+    rows = [
+        (
+            score.name,
+            *map(str, (score.defects_found, score.false_approvals, score.false_objections)),
+            count(score.calls, "call") if score.cost_usd is None else dollars(score.cost_usd),
+        )
+        for score in (*evaluation.seats, evaluation.council)
+    ]
+    print_table(("", "Defects found", "False approvals", "False objections", "Cost"), rows)
+    say(f"From {count(len(evaluation.commits), 'past bug')}. In brackets: 95% intervals.")
+    if cheaper := evaluation.cheaper:
+        say(f"On these cases, one round of {cheaper.name} would have done as well.")
+    else:
+        say("No smaller panel did as well.")
+    for error in evaluation.errors:
+        say(f"! Not counted: {error}")

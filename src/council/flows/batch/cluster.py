@@ -1,0 +1,139 @@
+"""Holding a batch's councils on a Dask cluster. A run's folder goes out, and comes back finished."""
+
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from council.errors import CouncilError
+from council.flows.batch.order import Order
+from council.flows.counting import record
+from council.flows.supervise import Limits, conduct
+from council.rules.events import ignore
+from council.rules.result import Result
+from council.rules.text import one_line
+from council.store.journal import calls_in
+from council.store.manifest import amend
+from council.store.runs import RESULT_FILE, Run
+
+Files = dict[str, bytes]
+
+
+class _Allowances:
+    """Workers cannot share a purse, so each council is given a part of what is left."""
+
+    def __init__(self, limit: float | None, slots: int) -> None:
+        self._left, self._free = limit, slots
+
+    def take(self) -> float | None:
+        if self._left is None:
+            return None
+        allowance = max(self._left, 0) / self._free
+        self._left, self._free = self._left - allowance, self._free - 1
+        return allowance
+
+    def settle(self, allowance: float | None, spent: float) -> None:
+        if self._left is not None and allowance is not None:
+            self._left, self._free = self._left + allowance - spent, self._free + 1
+
+
+@asynccontextmanager
+async def on_cluster(
+    address: str, jobs: int, calls_at_once: int | None, max_cost: float | None
+) -> AsyncIterator[Callable[[Order, Run], Awaitable[Result]]]:
+    slots = min(jobs, calls_at_once or jobs)
+    turns, allowances = anyio.Semaphore(slots), _Allowances(max_cost, slots)
+    share = calls_at_once // slots if calls_at_once else None
+    client = await _connect(address)
+
+    async def hold(order: Order, run: Run) -> Result:
+        async with turns:
+            allowance, paid_before = allowances.take(), _paid(run)
+            limit = None if allowance is None else paid_before + allowance
+            try:
+                arguments = (
+                    order.model_dump_json(exclude_unset=True),
+                    run.id,
+                    _pack(run),
+                    share,
+                    limit,
+                )
+                files = await client.submit(_hold_on_worker, *arguments, pure=False)
+            except Exception as error:
+                allowances.settle(allowance, allowance or 0)
+                raise CouncilError(
+                    f"on the cluster: {one_line(str(error) or repr(error), 300)}"
+                ) from error
+            result = _bring_home(run, files)
+            allowances.settle(allowance, _paid(run) - paid_before)
+            return result
+
+    try:
+        yield hold
+    finally:
+        with anyio.CancelScope(shield=True):
+            await client.close()
+
+
+async def _connect(address: str) -> Any:
+    if find_spec("distributed") is None:
+        raise CouncilError("--scheduler needs Dask: pip install 'council-review[cluster]'")
+    import distributed
+
+    connect: Any = distributed.Client
+    try:
+        return await connect(address, asynchronous=True, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CouncilError(
+            f"no Dask scheduler answers at {address}. Start one: dask scheduler"
+        ) from error
+
+
+def _hold_on_worker(
+    order_json: str, run_id: str, files: Files, calls_at_once: int | None, max_cost: float | None
+) -> Files:
+    order = Order.model_validate_json(order_json)
+    with tempfile.TemporaryDirectory(prefix="council-") as scratch:
+        run = Run(run_id, Path(scratch, "runs", run_id))
+        if not order.root.is_dir():
+            if order.settings.check or order.settings.reproduce:
+                raise CouncilError(f"--check and --reproduce need {order.root} on every worker")
+            order = order.model_copy(update={"root": Path(scratch)})
+        _unpack(run, files)
+        order.file_in(run, order.council(calls_at_once))
+        anyio.run(conduct, run, ignore, Limits(max_cost, order.settings.timeout))
+        return _pack(run)
+
+
+def _bring_home(run: Run, files: Files) -> Result:
+    _unpack(run, files)
+    for stale in _pack(run).keys() - files.keys():
+        run.remove(stale)
+    amend(run, lambda manifest: manifest.with_seats(run, manifest.seats, len(manifest.outputs)))
+    result = run.result
+    if result is None:
+        raise CouncilError("the worker sent no result. Give it the same version of council")
+    record(run, result)
+    return result
+
+
+def _paid(run: Run) -> float:
+    return sum(call.usage.cost_usd or 0 for call in calls_in(run))
+
+
+def _pack(run: Run) -> Files:
+    return {
+        str(path.relative_to(run.dir)): path.read_bytes()
+        for path in run.dir.rglob("*")
+        if path.is_file()
+    }
+
+
+def _unpack(run: Run, files: Files) -> None:
+    """The result goes last: it is what marks a run as finished."""
+    for name in sorted(files, key=lambda name: name == RESULT_FILE):
+        run.write(name, files[name])
