@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from support.machine import Machine
+from support.replies import APP
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("quick")
@@ -26,3 +27,11 @@ def machine(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def project(machine):
+    """A repository with app.py in it, and two scripted agents that approve."""
+    machine.commit({"app.py": APP})
+    machine.seat_agents()
+    return machine

@@ -102,9 +102,9 @@ class Machine:
         calls = [json.loads(path.read_text()) for path in logged]
         return [call for call in calls if wanted.items() <= call.items()]
 
-    def start(self, *arguments, cwd=None, env=None, stdin=subprocess.DEVNULL):
+    def start(self, *arguments, cwd=None, env=None, stdin=subprocess.DEVNULL, program="council"):
         process = subprocess.Popen(
-            [self.bin / "council", *map(str, arguments)],
+            [self.bin / program, *map(str, arguments)],
             cwd=cwd or self.repo,
             env={**self.env, **(env or {})},
             stdin=stdin,

@@ -1,4 +1,4 @@
-"""Cases from a repository's history. A fix reversed has a known defect; the fix is its clean twin."""
+"""Cases from history: a fix reversed has a known defect, and the fix is its clean twin."""
 
 import difflib
 import re

@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections import Counter
+from importlib.metadata import version
 from urllib.parse import quote
 
-from council import __version__
 from council.reports import wording
 from council.reports.markdown import inline
 from council.rules.findings import Finding
@@ -37,7 +37,9 @@ def sarif(outcome: Result | LoopResult) -> str:
     reviewed = outcome.exit_code != 12
     notice = {"level": "note" if reviewed else "error", "message": {"text": inline(outcome.reason)}}
     run = {
-        "tool": {"driver": {"name": "council", "version": __version__, "rules": rules}},
+        "tool": {
+            "driver": {"name": "council", "version": version("council-review"), "rules": rules}
+        },
         "invocations": [{"executionSuccessful": reviewed, "toolExecutionNotifications": [notice]}],
         "results": results,
         "properties": outcome.model_dump(include={"run_id", "verdict" if is_council else "status"}),

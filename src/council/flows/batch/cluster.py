@@ -1,4 +1,4 @@
-"""Holding a batch's councils on a Dask cluster. A run's folder goes out, and comes back finished."""
+"""Councils on a Dask cluster. A run's folder goes out to a worker, and comes back finished."""
 
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
