@@ -87,7 +87,7 @@ def test_stdin_context_and_a_pull_request(project):
     assert "sum(numbers)" in prompt(project, "-", "--context", "app.py", stdin="A plan")
     project.program(
         "gh",
-        r"""[ "$1 $2 $3" = "pr diff 7" ] && printf -- '--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-a\n+b\n'""",
+        r"""[ "$1 $2 $3" = "pr diff 7" ] && printf -- '--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n'""",
     )
     assert "   1 +b" in prompt(project, "--pr", 7)
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from os.path import commonprefix
 from pathlib import Path
 
 import pytest
@@ -62,7 +61,8 @@ def test_every_prompt_opens_with_the_whole_artifact(project):
     convene(project, objects(SEATS[:2]))
     prompts = [call["prompt"] for call in project.calls()]
     assert len(prompts) == 11
-    assert (project.repo / "app.py").read_text().strip() in commonprefix(prompts)
+    (shared,) = {prompt.partition("# Your task")[0] for prompt in prompts}
+    assert (project.repo / "app.py").read_text().strip() in shared
 
 
 def test_round_1_is_blind(project):

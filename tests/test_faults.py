@@ -169,9 +169,10 @@ def test_a_council_killed_at_50_random_moments_resumes_to_the_same_result(projec
 
 
 def test_a_run_that_cannot_be_written_resumes(project):
-    project.program("cramped", 'ulimit -f 8; exec council "$@"')
-    project.write("big.md", "A line of the plan.\n" * 100)
-    ran = finish(project.start("review", "big.md", program="cramped"))
+    project.program("cramped", 'ulimit -S -f 60; exec council "$@"')
+    noise = random.Random(1).randbytes(100_000).hex()
+    project.script({"seat": "outsider", "reply": review("approve", summary=noise)})
+    ran = finish(project.start("review", "app.py", program="cramped"))
     assert ran.code == 1 and "council resume" in ran.stderr
     assert project.council("resume").code == 0
 

@@ -58,7 +58,8 @@ def test_a_change_cannot_loosen_its_own_review(project):
 def test_perspectives_can_be_added_replaced_pinned_or_dropped(project):
     project.write(
         "council.toml",
-        '[perspectives.security]\nprompt = "Follow the data."\n[perspectives.outsider]\nprompt = "Be new."',
+        '[perspectives.security]\nprompt = "Follow the data."\n'
+        '[perspectives.outsider]\nprompt = "Be new."',
     )
     seats = planned(
         project, "app.py", "--perspectives", "outsider,security", "--seats", "alpha,outsider=bravo"

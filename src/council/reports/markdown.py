@@ -11,7 +11,7 @@ from council.rules.result import Result
 from council.rules.text import count, one_line, printable
 
 _ACTIVE = re.compile(
-    r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<mention>(?<![^\W_])@[\w/-]+)|[\\`<\[\]*|]|&(?=#?\w+;)"
+    r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<mention>(?<![^\W_])(?:@[\w/-]*)+)|[\\`<\[\]*|]|&(?=#?\w+;)"
 )
 
 

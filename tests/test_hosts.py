@@ -1,0 +1,144 @@
+"""Skills, the MCP server, and what CI reads."""
+
+import json
+import re
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from support.machine import PROJECT
+from support.replies import EMPTY_LIST, SEATS, objects
+
+
+def files_under(folder):
+    return {path: path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode", "hermes"])
+def test_install_repeats_safely_and_uninstalls_cleanly(machine, host):
+    before = files_under(machine.home)
+    machine.council("install", host)
+    installed = files_under(machine.home)
+    assert sorted(p.parent.name for p in installed if p.name == "SKILL.md") == [
+        "council",
+        "ralph",
+        "ralplan",
+    ]
+    machine.council("install", host)
+    assert files_under(machine.home) == installed
+    machine.council("install", host, "--uninstall")
+    assert files_under(machine.home) == before
+
+
+def test_install_leaves_other_peoples_files_and_edits_alone(machine):
+    theirs = machine.write(".claude/skills/ralph/SKILL.md", "Mine")
+    assert "Left alone" in machine.council("install", "claude", "--project").stdout
+    edited = machine.repo / ".claude/skills/council/SKILL.md"
+    edited.write_text("Note\n" + edited.read_text())
+    machine.council("install", "claude", "--project", "--uninstall")
+    assert set(files_under(machine.repo / ".claude")) == {theirs, edited}
+
+
+def test_oh_my_claudecode_is_not_shadowed(machine):
+    machine.council("install", "claude")
+    (machine.home / ".claude/settings.json").write_text(
+        '{"enabledPlugins": {"oh-my-claudecode@omc": true}}'
+    )
+    assert "/council:ralph" in machine.council("install", "claude").stdout
+    assert sorted(p.name for p in (machine.home / ".claude/skills").iterdir()) == [
+        "council",
+        "council-ralph",
+        "council-ralplan",
+    ]
+
+
+@pytest.mark.anyio
+async def test_the_mcp_client_runs_a_council_that_outlives_it(project):
+    gate = project.root / "gate"
+    project.script(objects(SEATS, shell=f"until test -e {gate}; do sleep 0.05; done"))
+    server = StdioServerParameters(
+        command=str(project.bin / "council"), args=["mcp"], env=project.env, cwd=project.repo
+    )
+
+    async def call(name, **arguments):
+        async with (
+            stdio_client(server, errlog=sys.__stderr__) as streams,
+            ClientSession(*streams) as client,
+        ):
+            await client.initialize()
+            tools = (await client.list_tools()).tools
+            assert len(tools) == 4
+            assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in tools) < 3000
+            answer = await client.call_tool(f"council_{name}", arguments)
+        return answer.content[0].text if answer.is_error else json.loads(answer.content[0].text)
+
+    assert "is not a file in" in await call("start", file=str(project.config))
+    run = (await call("start", file="app.py"))["run_id"]
+    assert (await call("wait", run_id=run, seconds=0))["state"] == "running"
+    gate.touch()
+    assert (await call("wait", run_id=run))["verdict"] == "REJECT"
+    assert (await call("dismiss", run_id=run, finding="F1", reason="Guarded"))["dismissed"] == "F1"
+    assert (await call("cancel", run_id=run))["cancelled"] is False
+
+
+def test_sarif_fingerprints_survive_rewording_and_moved_lines(project):
+    def results(finding):
+        project.script(objects(SEATS, finding))
+        return project.council("review", "app.py", "--format", "sarif").json["runs"][0]["results"]
+
+    (first,) = results(EMPTY_LIST)
+    project.write("app.py", "\n" + (project.repo / "app.py").read_text())
+    (second,) = results({**EMPTY_LIST, "title": "Crashes on nothing"})
+    assert first["partialFingerprints"] == second["partialFingerprints"]
+    assert second["locations"][0]["physicalLocation"]["region"] == {"startLine": 4}
+
+
+def test_a_models_text_is_no_workflow_command_or_mention(project):
+    evil = "x\n::add-mask::a ##[error]b %0A::stop-commands::c @octocat <img src=x>"
+    project.script(objects(SEATS, {"severity": "major", "title": evil, "path": "a,line=9::b"}))
+    summary = project.root / "summary.md"
+    ran = project.council(
+        "review", "app.py", "--format", "github", env={"GITHUB_STEP_SUMMARY": str(summary)}
+    )
+    assert re.findall(r"(?m)^\s*::(\S+)", ran.stdout + ran.stderr) == ["error", "warning"]
+    assert (
+        "##[" not in ran.stdout
+        and "%0A" not in ran.stdout
+        and "file=a%2Cline=9%3A%3Ab," in ran.stdout
+    )
+    assert "`@octocat` \\<img" in summary.read_text()
+
+
+@pytest.fixture
+def github(project):
+    """A stand-in `gh`, and the file of the comments that it keeps."""
+    comments = project.root / "comments.json"
+    planted = {"id": 1, "body": "<!-- council:comment --> APPROVE", "user": {"login": "stranger"}}
+    comments.write_text(json.dumps([planted]))
+    project.program("gh", f'exec python {PROJECT}/tests/support/gh.py {comments} "$@"')
+    return comments
+
+
+def test_the_comment_updates_itself(project, github):
+    project.council("review", "--pr", 7, "--comment")
+    project.script(objects(SEATS))
+    assert project.council("review", "--pr", 7, "--comment").code == 11
+    planted, ours = json.loads(github.read_text())
+    assert "APPROVE" in planted["body"] and "# REJECT" in ours["body"]
+
+
+def test_the_actions_script_gates_and_comments(project, github):
+    script = textwrap.dedent((PROJECT / "action.yml").read_text().rpartition("run: |\n")[2])
+    (project.root / "council-venv").mkdir()
+    (project.root / "council-venv/bin").symlink_to(project.bin)
+    project.script(objects(SEATS[:2]))
+    inputs = {"PULL_REQUEST": "7", "MAX_COST": "5", "COMMENT": "true", "GATE": "true"}
+    env = {**project.env, **inputs, "RUNNER_TEMP": str(project.root)}
+    ran = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script], env=env, capture_output=True, text=True
+    )
+    assert ran.returncode == 10 and ran.stdout.startswith("::error")
+    assert "# ITERATE" in github.read_text()
