@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.model_server import Answer, ModelServer, Tokens, error, good_council, reply
-from support.replies import review
+from support.replies import APP, review
 
 PROVIDERS = {
     "anthropic:claude-sonnet-4-5": ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", ""),
@@ -77,6 +77,7 @@ def test_retry_after_is_honoured(project):
 
 
 def test_anthropic_is_told_to_cache_one_shared_prefix(project):
+    project.write("app.py", APP * 40)
     _, server = convene(project, "anthropic:claude-sonnet-4-5", good_council, "--rounds", 2)
     first_blocks = [request.body["messages"][0]["content"][0] for request in server.requests]
     assert all(block == first_blocks[0] and "cache_control" in block for block in first_blocks)

@@ -17,6 +17,8 @@ DOWNLOAD_SETTINGS = {
     for name, value in os.environ.items()
     if name.startswith(("HF_HUB_", "SSL_CERT_", "PIP_")) or name.endswith("_CA_BUNDLE")
 }
+HERDR_SETTINGS = {name: value for name, value in os.environ.items() if name.startswith("HERDR_")}
+REAL_HERDR = os.environ.get("TEST_REAL_HERDR")
 _UTILITIES = """awk basename bash cat chmod cp cut dirname env false find git grep head ln ls mkdir
 mktemp mv printf readlink rm sed setsid sh sleep sort tail tee test touch tr true uname wc yes"""
 _TOOLS = {name: found for name in _UTILITIES.split() if (found := shutil.which(name))}

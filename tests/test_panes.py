@@ -1,0 +1,135 @@
+"""Councils in Herdr's panes, and the calling agent's own seat.
+
+To try a real Herdr, run this file from one of its panes with TEST_REAL_HERDR set to its executable.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from support.machine import HERDR_SETTINGS, PROJECT, REAL_HERDR
+from support.panes import asked, install_pane_agents
+from support.replies import EMPTY_LIST, objects, review, seat
+
+SCHEMA = PROJECT.parent / "shared/data/herdr/herdr-api.schema.json"
+stand_in_only = pytest.mark.skipif(bool(REAL_HERDR), reason="needs the stand-in's faults or log")
+
+
+@pytest.fixture
+def folder(project):
+    folder = install_pane_agents(project)
+    stand_in = f"python {PROJECT}/tests/support/herdr.py {folder}"
+    project.program("herdr", f'exec {REAL_HERDR or stand_in} "$@"')
+    project.env |= HERDR_SETTINGS if REAL_HERDR else {"HERDR_ENV": "1", "HERDR_PANE_ID": "w1:p1"}
+    return folder
+
+
+def convene(project, *flags):
+    return project.council("review", "app.py", "--panes", "--json", "--chair", "none", *flags)
+
+
+def logged(folder, name):
+    return [json.loads(line) for line in (folder / f"{name}.jsonl").read_text().splitlines()]
+
+
+def test_a_council_and_its_followup_share_their_panes(project, folder):
+    first = project.council("review", "app.py", "--panes", "--json", "--rounds", 2).json
+    assert [s["name"] for s in first["seats"]] == ["claude", "codex", "gemini"]
+    assert project.council("status", "--dir", first["dir"]).json["complete"]
+    assert project.council("followup", first["run_id"], "And now?").code == 0
+    assert asked(folder, "claude") == ["review", "cross", "chair"] * 2
+    if not REAL_HERDR:
+        splits = [call for call in logged(folder, "calls") if call[1] == "split"]
+        assert [call[4] for call in splits] == ["right", "down", "down"]
+        assert all("--no-focus" in call for call in splits)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [("limit", "usage limit"), ("crash", "exited"), ("unfinished", "lacks the marker")],
+)
+def test_a_seat_that_fails_is_missing_with_its_reason(project, folder, fault, reason):
+    (folder / "codex.fault").write_text(fault)
+    ran = convene(project, "--timeout", 15, "--rounds", 1)
+    assert ran.code == 10 and reason in seat(ran.json, "codex")["missing"]
+    assert asked(folder, "codex") == ["review"]
+
+
+@stand_in_only
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "swallowed enter",
+        "lost prompt",
+        "stalled though answered",
+        "flickers idle",
+        "stays working",
+        "start times out",
+        "text in the box",
+        "busy pane",
+    ],
+)
+def test_a_fault_of_herdrs_costs_no_vote_and_repeats_no_prompt(project, folder, fault):
+    (folder / "fault").write_text(fault)
+    assert convene(project, "--seats", "claude,codex", "--timeout", 60).code == 0
+    assert asked(folder, "codex") == ["review"]
+
+
+@stand_in_only
+@pytest.mark.parametrize("fault", ["trust dialog", "update dialog", "permission dialog"])
+def test_a_dialog_is_shown_and_never_answered(project, folder, fault):
+    (folder / "fault").write_text(fault)
+    ran = convene(project, "--seats", "claude,codex", "--timeout", 12)
+    assert ran.code == 12 and "dialog" in seat(ran.json, "codex")["missing"]
+    assert "Answer it there" in ran.stderr
+    typed = [call[1] for call in logged(folder, "calls") if call[1] in ("prompt", "send-keys")]
+    assert typed == ["prompt"] * (2 if fault == "permission dialog" else 1)
+
+
+@stand_in_only
+@pytest.mark.parametrize(("fault", "reason"), [("hung", "timed out"), ("closed", "closed")])
+def test_a_hung_or_closed_pane_blocks_a_council_of_two(project, folder, fault, reason):
+    (folder / "fault").write_text(fault)
+    ran = convene(project, "--seats", "claude,codex", "--timeout", 12)
+    assert ran.code == 12 and reason in seat(ran.json, "codex")["missing"]
+
+
+@stand_in_only
+@pytest.mark.skipif(not SCHEMA.exists(), reason="Herdr's schema is not beside the checkout")
+def test_the_stand_in_answers_as_herdrs_schema_says(project, folder):
+    (folder / "fault").write_text("swallowed enter")
+    convene(project)
+    schema = json.loads(SCHEMA.read_text())
+    for reply in logged(folder, "replies"):
+        kind = "error" if "error" in reply else "success"
+        Draft202012Validator({**schema, "$ref": f"#/schemas/{kind}_response"}).validate(reply)
+
+
+def test_the_preflight_names_all_that_is_missing(project):
+    ran = project.council("review", "app.py", "--panes")
+    assert (ran.code, project.calls()) == (2, [])
+    assert all(
+        said in ran.stderr for said in ("install tmux", "two model families", "@openai/codex")
+    )
+
+
+def test_the_caller_hands_in_its_review_before_it_sees_another_and_then_chairs(project):
+    project.script(objects("alpha"))
+    ran = project.council(
+        "review", "app.py", "--seats", "self,alpha", "--perspectives", "none", "--json"
+    )
+    replies = {
+        "review": review("object"),
+        "cross": {"vote": "object", "stances": []},
+        "chair": {"summary": "Mine.", "decisions": []},
+    }
+    for stage, reply in replies.items():
+        turn = ran.json["turn"]
+        assert (ran.code, turn["stage"]) == (13, stage)
+        assert (EMPTY_LIST["title"] in Path(turn["prompt"]).read_text()) == (stage != "review")
+        assert (Path(ran.json["dir"]) / "round1.alpha.md").exists() == (stage != "review")
+        Path(turn["reply"]).write_text(f"{json.dumps(reply)}\n{turn['marker']}\n")
+        ran = project.council("wait", "--json")
+    assert (ran.code, ran.json["summary"]) == (11, "Mine.")
