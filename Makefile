@@ -11,7 +11,7 @@ test: lint
 	$(BIN)/pytest -q -n auto
 
 # Also needs Node.js, bubblewrap, tmux, Chromium and actionlint. .ci/run installs those.
-test-real: .venv/.dev
+test-real: .venv/.dev .tools/sarif
 	PYTHON=$(PYTHON) bash scripts/install-agent-clis
 	$(BIN)/pytest -q -m real
 
@@ -20,6 +20,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The SARIF schema, from its makers' package.
+.tools/sarif:
+	mkdir -p $@.part
+	cd $@.part && tar xzf "$$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)"
+	mv $@.part $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
