@@ -16,7 +16,7 @@ TWO_SEATS = ("--perspectives", "contrarian,outsider", "--chair", "none")
 @pytest.mark.parametrize("name", CLIS)
 def test_a_council_on_one_cli_carries_300_kb_byte_for_byte(project, name):
     words = random.Random(1).choices(
-        ["@app.py", "naïve", "$HOME", "`id`", "\\n", "word\n"], k=50_000
+        ["@app.py", "naïve", "$HOME", "`id`", "\\n", "word\n"], k=53_000
     )
     text = "/clear " + " ".join(words) + "end"
     project.write("big.md", text)

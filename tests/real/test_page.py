@@ -73,7 +73,8 @@ def test_a_lead_can_click_from_a_decision_to_its_line(project, visit):
 
 
 def test_hostile_text_stays_text(project, visit):
-    evil = '"><script>document.title="owned"</script><img src=x.png>![a](y.png)[b](javascript:1)</style>'
+    evil = '"><script>document.title="owned"</script>'
+    evil += "<img src=x.png>![a](y.png)[b](javascript:1)</style>"
     name = project.write('<img src=n.png onerror="1">.md', evil)
     finding = {
         "severity": "blocker",

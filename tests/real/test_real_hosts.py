@@ -22,7 +22,8 @@ def follows_the_skill(request):
         question = re.search(r'The request: "(.*)" \(', request.text)[1]
         command = f"council ask - --detach <<'COUNCIL_END'\n{question}\nCOUNCIL_END"
     elif len(request.tool_results) == 1:
-        command = f"council wait {re.search(r'c-[0-9a-f-]+', request.tool_results[0])[0]} --format markdown"
+        run = re.search(r"c-[0-9a-f-]+", request.tool_results[0])[0]
+        command = f"council wait {run} --format markdown"
     else:
         return Answer(request.tool_results[-1])
     return Answer(tool=ToolCall("Bash", {"command": command}))

@@ -27,6 +27,8 @@ _HEADLESS = (
     *("--output-format=stream-json", "--skip-trust"),
     *("--extensions=none", "--allowed-mcp-server-names=none"),
 )
+# It echoes the prompt, and exits without waiting for a full pipe to drain: the answer would be lost.
+_THROUGH_A_FILE = ("/bin/sh", "-c", '"$@" >"$0"; status=$?; /bin/cat "$0"; exit $status')
 # No approval mode is read-only: a headless model can leave plan mode by itself.
 _READ_ONLY_POLICY = """\
 [[rule]]
@@ -59,7 +61,13 @@ def _account(model: str | None) -> Account:
 
 
 def _launch(call: Call) -> Launch:
-    argv = [call.executable, *_HEADLESS, *call.model_flag("--model")]
+    argv = [
+        *_THROUGH_A_FILE,
+        str(call.scratch / "output"),
+        call.executable,
+        *_HEADLESS,
+        *call.model_flag("--model"),
+    ]
     if call.writes:
         return Launch([*argv, "--approval-mode=yolo"], call.request.prompt, in_repository=True)
     # It gets no view of the repository: an `@name` that matched a file would corrupt the diff.
