@@ -71,7 +71,7 @@ def count(shown: list[Recorded], change: Change) -> Counts:
 
 
 def merged(change: Change, panel: list[str]) -> list[tuple[int, Recorded]]:
-    """Each finding that council would show, with how many raised it. It sees names and texts only."""
+    """What council would show, with how many raised it. It is given only names and texts."""
     said = {(name, f.text): f for name in panel for f in change.reviews.get(name, [])}
     findings = collate([Claim(seat=name, family=name, title=text) for name, text in said])
     return [(len(f.raised_by), said[f.members[0].seat, f.title]) for f in findings]

@@ -71,9 +71,9 @@ def test_a_council_of_real_clis_in_their_interactive_mode(project):
 
             def answer_as_the_person():
                 for pane, screen in screens().items():
-                    if re.search(
-                        r"\S\s*(1\. )?(Yes, I trust|Yes, continue|Trust and continue)", screen
-                    ):
+                    if re.search(r"\S No, exit\s+Yes, I trust", screen):
+                        tmux("send-keys", "-t", pane, "Down")
+                    elif re.search(r"Yes, I trust|Yes, continue|Trust and continue", screen):
                         tmux("send-keys", "-t", pane, "Enter")
                 return process.poll() is not None
 

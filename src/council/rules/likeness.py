@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from council.rules.findings import Claim
 from council.rules.words import words
 
-SAME_DEFECT = 0.2
+SAME_DEFECT = 0.28
 """Chosen on recorded reviews: docs/findings.md."""
 
 _TITLE_WEIGHT = 2
@@ -51,7 +51,7 @@ class Likeness:
         # Two defects on one line both name what is on that line.
         on_the_line = self._quoted[first] & self._quoted[second]
         telling = len(shared - on_the_line) + len(shared & on_the_line) / 2
-        if telling < (1.5 if nearness > 1 else 2) or shared <= on_the_line:
+        if telling < (1.5 if nearness == 2 else 2) or shared <= on_the_line:
             return 0
         cosine = math.fsum(ours[w] * theirs[w] * (0.5 if w in on_the_line else 1) for w in shared)
         return cosine * nearness * (_SAME_SEAT if one.seat == other.seat else 1)
@@ -64,7 +64,7 @@ def _nearness(one: Claim, other: Claim) -> float:
         return 1
     distance = abs(one.line - other.line)
     if distance <= _NEAR_LINES:
-        return 1.2 if distance == 0 else 1
+        return 2 if distance == 0 else 1.3
     certain = one.evidence == other.evidence == "quoted"
     if one.seat == other.seat or (certain and distance > _FAR_LINES):
         return 0

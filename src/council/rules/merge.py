@@ -1,6 +1,7 @@
 """Grouping the claims that describe one defect. Every claim ends up in exactly one group."""
 
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,6 +15,9 @@ _CANDIDATES = 10
 _NEIGHBOURS = 12
 _TELLING_WORDS = 16
 _SAMPLE = 5
+# Each wording is a noisy sample of a defect, so likeness to a group says more than to one claim.
+_GROUP_BONUS = 0.3
+_FULLNESS = 0.4
 
 
 def merge(claims: Sequence[Claim]) -> list[list[Claim]]:
@@ -42,14 +46,14 @@ class _Grouping:
 
     def run(self) -> list[list[int]]:
         scored = ((self._between(*pair), pair) for pair in set(self._candidate_pairs()))
-        queue = sorted((-score, pair) for score, pair in scored if score >= SAME_DEFECT)
+        queue = sorted((-score, pair) for score, pair in scored if score >= SAME_DEFECT / 2)
         while queue:
             expected, pair = heapq.heappop(queue)
             keeper, joiner = sorted(self._home[index] for index in pair)
             if keeper == joiner or joiner < self._fixed:
                 continue
             score = self._linkage(self._groups[keeper], self._groups[joiner])
-            if score >= -expected:
+            if score >= max(-expected, SAME_DEFECT):
                 self._home.update(dict.fromkeys(self._groups[joiner], keeper))
                 self._groups[keeper] += self._groups[joiner]
                 self._groups[joiner] = []
@@ -58,10 +62,11 @@ class _Grouping:
         return [group for group in self._groups if group]
 
     def typical_first(self, group: list[int]) -> list[int]:
-        """The wording most like the others' leads."""
+        """The wording that holds most of what the others say leads."""
 
         def typicality(index: int) -> float:
-            return sum(self._likeness.between(index, o) for o in group[:_SAMPLE] if o != index)
+            shared = sum(self._likeness.between(index, o) for o in group[:_SAMPLE] if o != index)
+            return shared * math.pow(len(self._likeness.vectors[index]), _FULLNESS)
 
         return sorted(sorted(group), key=lambda index: -round(typicality(index), 6))
 
@@ -70,7 +75,8 @@ class _Grouping:
         # A claim with no place must not become a bridge between two files.
         if len({self._likeness.claims[i].path for pair in pairs for i in pair} - {None}) > 1:
             return 0
-        return fmean(self._between(min(pair), max(pair)) for pair in pairs)
+        likeness = fmean(self._between(min(pair), max(pair)) for pair in pairs)
+        return likeness * math.pow(len(pairs), _GROUP_BONUS)
 
     def _candidate_pairs(self) -> Iterator[tuple[int, int]]:
         """For each claim, those nearby that share most of its rarest words."""

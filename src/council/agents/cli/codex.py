@@ -105,7 +105,8 @@ def _hopeless(line: str) -> bool:
 
 def _interactive(model: str | None) -> list[str]:
     limits = ["--sandbox=workspace-write", "--ask-for-approval=never", "--disable=hooks"]
-    return [*limits, *([f"--model={model}"] if model else [])]
+    # Its shared background server would have other settings, and another process's environment.
+    return ["--no-daemon", *limits, *([f"--model={model}"] if model else [])]
 
 
 PROFILE = Profile(

@@ -27,7 +27,7 @@ _HEADLESS = (
     *("--output-format=stream-json", "--skip-trust"),
     *("--extensions=none", "--allowed-mcp-server-names=none"),
 )
-# It echoes the prompt, and exits without waiting for a full pipe to drain: the answer would be lost.
+# It echoes the prompt, and exits without waiting for a full pipe to drain, which loses the answer.
 _THROUGH_A_FILE = ("/bin/sh", "-c", '"$@" >"$0"; status=$?; /bin/cat "$0"; exit $status')
 # No approval mode is read-only: a headless model can leave plan mode by itself.
 _READ_ONLY_POLICY = """\
