@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from council.rules.findings import Claim
-from council.rules.words import words
+from council.rules.words import COMMONPLACE, words
 
 SAME_DEFECT = 0.28
 """Chosen on recorded reviews: docs/findings.md."""
 
-_TITLE_WEIGHT = 2
+_TITLE_WEIGHT = 1.5
+_COMMONPLACE = 0.5
 _READ_CHARACTERS = 1200
 _NEAR_LINES = 3
 _FAR_LINES = 25
 # One seat seldom reports a defect twice, so its two claims need more in common.
-_SAME_SEAT = 0.35
+_SAME_SEAT = 0.25
 # In a handful of claims, the words that they share would otherwise look like filler.
 _IMAGINED_CLAIMS = 10
 
@@ -25,18 +26,17 @@ class Likeness:
 
     def __init__(self, claims: Sequence[Claim]) -> None:
         self.claims = claims
-        self._titles = [words(claim.title[:_READ_CHARACTERS]) for claim in claims]
-        self._quoted = [set(words((claim.quote or "")[:_READ_CHARACTERS])) for claim in claims]
-        counts = [
-            Counter(title * _TITLE_WEIGHT + words((claim.detail or "")[:_READ_CHARACTERS]))
-            for title, claim in zip(self._titles, claims, strict=True)
-        ]
+        self._quoted = [set(_words(claim.quote)) for claim in claims]
+        counts = [Counter(_words(claim.title) + _words(claim.detail)) for claim in claims]
         spread = Counter(word for count in counts for word in count)
         size = len(claims) + _IMAGINED_CLAIMS
-        rarity = {word: math.log(size / holders) + 0.3 for word, holders in spread.items()}
+        rarity = {
+            word: (math.log(size / holders) + 0.3) * (_COMMONPLACE if word in COMMONPLACE else 1)
+            for word, holders in spread.items()
+        }
         self.vectors = [
-            _unit({word: (1 + math.log(times)) * rarity[word] for word, times in count.items()})
-            for count in counts
+            _vector(count, set(_words(claim.title)), rarity)
+            for claim, count in zip(claims, counts, strict=True)
         ]
 
     def between(self, first: int, second: int) -> float:
@@ -71,6 +71,14 @@ def _nearness(one: Claim, other: Claim) -> float:
     return 0.6 if distance <= _FAR_LINES else 0.3
 
 
-def _unit(vector: dict[str, float]) -> dict[str, float]:
-    length = math.hypot(*vector.values()) or 1
-    return {word: weight / length for word, weight in vector.items()}
+def _words(text: str | None) -> list[str]:
+    return words((text or "")[:_READ_CHARACTERS])
+
+
+def _vector(count: Counter[str], title: set[str], rarity: dict[str, float]) -> dict[str, float]:
+    weights = {
+        word: (1 + math.log(times)) * rarity[word] * (_TITLE_WEIGHT if word in title else 1)
+        for word, times in count.items()
+    }
+    length = math.hypot(*weights.values()) or 1
+    return {word: weight / length for word, weight in weights.items()}

@@ -16,8 +16,8 @@ _NEIGHBOURS = 12
 _TELLING_WORDS = 16
 _SAMPLE = 5
 # Each wording is a noisy sample of a defect, so likeness to a group says more than to one claim.
-_GROUP_BONUS = 0.3
-_FULLNESS = 0.4
+_GROUP_BONUS = 0.25
+_FULLNESS = 0.6
 
 
 def merge(claims: Sequence[Claim]) -> list[list[Claim]]:

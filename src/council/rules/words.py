@@ -26,3 +26,13 @@ def _words_in(name: str) -> tuple[str, ...]:
     pieces = [piece.lower() for piece in _PIECE.findall(name)]
     stems = [_ENDING.sub("", piece) for piece in pieces if piece not in _STOP_WORDS]
     return ("_".join(pieces), *stems) if len(pieces) > 1 else tuple(stems)
+
+
+COMMONPLACE = frozenset(
+    words(
+        """add allow always call case change check class code correct data ensure error exist expect
+        fail failure field file function handle incorrect lack line logic make method missing need
+        never new prevent provide result return risk set test unexpected user value variable wrong"""
+    )
+)
+"""Words that any review uses, whatever its subject."""
