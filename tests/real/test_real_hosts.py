@@ -91,7 +91,9 @@ def test_the_other_hosts_offer_the_skills_to_their_model(project, argv):
         project.council("install", argv[0])
         run_host(project, *argv)
     sent = json.dumps([request.body for request in server.requests])
-    assert all(re.search(rf"- {name}: |<name>{name}<", sent) for name in ("council", "ralplan", "ralph"))
+    assert all(
+        re.search(rf"- {name}: |<name>{name}<", sent) for name in ("council", "ralplan", "ralph")
+    )
 
 
 def test_the_sarif_fits_its_schema(project):

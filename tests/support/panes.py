@@ -35,7 +35,9 @@ def inside_tmux(machine, columns=200, rows=100):
         ).stdout
 
     machine.env["SHELL"] = "/bin/sh"
-    pane = tmux("new-session", "-d", "-x", columns, "-y", rows, "-P", "-F", "#{pane_id}", "/bin/sh").strip()
+    pane = tmux(
+        "new-session", "-d", "-x", columns, "-y", rows, "-P", "-F", "#{pane_id}", "/bin/sh"
+    ).strip()
     machine.env |= {"TMUX": f"{socket},0,0", "TMUX_PANE": pane}
     try:
         yield tmux
