@@ -1,4 +1,4 @@
-"""The fault table: what each tool does when its models misbehave. A merge gate reads the exit code."""
+"""The fault table: what each tool does when its models misbehave. A gate reads the exit code."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

@@ -1,5 +1,7 @@
 """The `council` command."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -42,18 +44,20 @@ def _council(
     """
 
 
-def _app() -> Typer:
+def _app(wanted: str) -> Typer:
+    """With only the command that is wanted, if that is one: each takes time to build."""
     app = Typer(
         callback=_council,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for command in _COMMANDS:
-        settings = protocol.LENIENT if command in _LENIENT else None
-        name = "eval" if command is batch.evaluate else None
-        app.command(name, context_settings=settings)(with_groups(command))
-    app.add_typer(memory.app, name="memory")
+    named = {"eval" if each is batch.evaluate else each.__name__: each for each in _COMMANDS}
+    for name in [wanted] if wanted in named else named:
+        settings = protocol.LENIENT if named[name] in _LENIENT else None
+        app.command(name, context_settings=settings)(with_groups(named[name]))
+    if wanted not in named:
+        app.add_typer(memory.app, name="memory")
     return app
 
 
@@ -66,6 +70,9 @@ def _arguments() -> list[str]:
 
 
 def _prepare_process() -> None:
+    # Collecting during the imports and at exit finds no garbage, and takes a tenth of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -87,7 +94,8 @@ def _fail(message: str, code: int) -> NoReturn:
 def main() -> None:
     _prepare_process()
     try:
-        _app()(_arguments(), prog_name="council")
+        arguments = _arguments()
+        _app(arguments[0])(arguments, prog_name="council")
     except CancelledError as error:
         _fail(str(error), _INTERRUPTED)
     except CouncilError as error:

@@ -14,6 +14,7 @@ from council.errors import CancelledError, CouncilError
 from council.flows.bench import Bench, open_bench
 from council.flows.docket import read_docket
 from council.flows.review import hold, reopen
+from council.flows.warm_up import warm_up
 from council.rules.events import Listener, Note
 from council.rules.loop import LoopResult
 from council.rules.record import Record
@@ -94,6 +95,7 @@ async def until_cancelled(run: Run, work: Callable[[], Awaitable[Outcome]]) -> O
 
     async with task_group() as tasks:
         tasks.start_soon(watch)
+        tasks.start_soon(warm_up)
         outcome = await work()
         tasks.cancel_scope.cancel()
     return outcome

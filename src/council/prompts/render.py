@@ -27,6 +27,11 @@ def render(template: str, /, **variables: object) -> str:
     return _environment().get_template(f"{template}.j2").render(variables)
 
 
+def compile_templates(*names: str) -> None:
+    for name in names:
+        _environment().get_template(f"{name}.j2")
+
+
 def repair_request(problem: str, previous: str, room: int) -> str:
     """What follows the task when a reply did not fit. It shows the reply if there is room."""
     with_reply = render("repair", problem=problem, previous=previous[-_LONGEST_EXCERPT:].strip())

@@ -32,7 +32,8 @@ COMMONPLACE = frozenset(
     words(
         """add allow always call case change check class code correct data ensure error exist expect
         fail failure field file function handle incorrect lack line logic make method missing need
-        never new prevent provide result return risk set test unexpected user value variable wrong"""
+        never new prevent provide result return risk set test unexpected user value variable
+        wrong"""
     )
 )
 """Words that any review uses, whatever its subject."""
