@@ -14,6 +14,8 @@ def rules_fired(project, *arguments):
     [
         ({"a.py": "x", "b.go": "x", "c.ts": "x"}, ["architecture"]),
         ({"a.py": "x", "b.py": "x", "tests/test_a.py": "x", "docs/a.md": "x", "uv.lock": "x"}, []),
+        ({"a.c": "x", "a.h": "x", "b.c": "x", "benchmarks/run.py": "x"}, []),
+        ({"comments.py": "name = comment.user.login", "Makefile": "run refunds.py"}, []),
         ({"auth/session.py": "x"}, ["security"]),
         ({"util.py": "digest = hash(userPassword)"}, ["security"]),
         ({"author.py": "authors = [authority]"}, []),

@@ -53,10 +53,10 @@ def _listed(text: str) -> list[str]:
 _PROSE = (".md", ".rst", ".txt", ".adoc")
 _SECURITY = _listed(
     "auth, authn, authz, authentication, authenticate, authorization, authorize, authorisation, "
-    "oauth, oauth2, oidc, saml, sso, jwt, login, password, passwd, credential, csrf, xss, cors, "
+    "oauth, oauth2, oidc, saml, sso, jwt, password, passwd, credential, csrf, xss, cors, "
     "rbac, acl, crypto, encrypt, encryption, decrypt"
 )
-_CUSTOMERS = _listed("billing, payment, checkout, pricing, invoice, onboarding, signup, landing")
+_CUSTOMERS = _listed("billing, payment, checkout, pricing, invoice, refund, onboarding, signup, landing")
 RULES = {
     "architecture": TriggerRule(
         paths=list(SOURCE_FILES),
@@ -69,13 +69,13 @@ RULES = {
     ),
     "security": TriggerRule(
         paths=_listed(".env, .env.*, !.env.example, *.pem, *.key, sudoers, authorized_keys"),
-        names=[*_SECURITY, "security", "permission", "secret"],
+        names=[*_SECURITY, *_listed("login, security, permission, secret, tls, sanitizer")],
         words=_SECURITY
         + _listed(
             "bcrypt, argon2, hmac, api key, secret key, private key, access token, bearer, "
             "is admin, shell true, verify false, pickle loads, inner html, pull request target"
         ),
-        task_words=[*_SECURITY, *_listed("security, vulnerability, permission, secret, injection")],
+        task_words=[*_SECURITY, *_listed("login, security, vulnerability, permission, secret, injection")],
         ignore=list(ROUTINE_FILES),
     ),
     "decision": TriggerRule(
@@ -91,7 +91,7 @@ RULES = {
             "ui/, frontend/, **/components/**/*.[jt]sx, **/templates/**/*.html, *.vue, *.svelte"
         ),
         names=_CUSTOMERS,
-        words=_listed("stripe, paypal, refund, send email, send sms, terms of service"),
+        words=_listed("stripe, paypal, send email, send sms, terms of service"),
         task_words=[*_CUSTOMERS, *_listed("customer, user facing, public api, breaking change")],
         ignore=list(ROUTINE_FILES),
     ),
@@ -150,7 +150,9 @@ def _fires(name: str, rule: TriggerRule, changes: Sequence[_Change]) -> Reason |
         if found or matches(change.path):
             paths.append(change.path)
             words += found
-    enough = len(paths) >= rule.min_files
+    # A C file and its header are one module.
+    modules = {re.sub(r"\.(c|h|cc|cpp|hpp)$", "", path) for path in paths}
+    enough = len(modules) >= rule.min_files
     return Reason(rule=name, paths=paths, words=list(dict.fromkeys(words))) if enough else None
 
 
