@@ -22,8 +22,8 @@ def schema_for(request: Request) -> Schema | None:
     if request.stage == "review":
         quotable = 0 < len(known.lines) <= _MOST_QUOTABLE_LINES
         finding = _object(
-            quote=_one_of(known.lines) if quotable else _text(120),
             title=_text(200, shortest=40),
+            quote=_one_of(known.lines) if quotable else _text(120),
             severity=_one_of(["blocker", "major", "minor"]),
         )
         return _object(findings=_list(finding, 2), summary=_text(160), **vote)
