@@ -47,6 +47,7 @@ def page(dossier: Dossier) -> str:
     unverified = result.unverified if result else []
     reader = MarkdownIt("commonmark", {"html": False}).enable("table")
     reader.disable(["link", "image", "autolink", "reference", "heading", "lheading"])
+    spans = MarkdownIt("zero").enable("backticks")  # `__init__` in a title is not bold type.
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
@@ -57,7 +58,7 @@ def page(dossier: Dossier) -> str:
     )
     environment.filters |= {
         "said": lambda text: Markup(
-            reader.renderInline(mark_unverified(printable(text), unverified))
+            spans.renderInline(mark_unverified(printable(text), unverified))
         ),
         "prose": lambda text: Markup(reader.render(printable(text))),
         "dollars": dollars,

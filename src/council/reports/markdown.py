@@ -11,7 +11,7 @@ from council.rules.result import Result
 from council.rules.text import count, one_line, printable
 
 _ACTIVE = re.compile(
-    r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<mention>(?<![^\W_])(?:@[\w/-]*)+)|[\\`<\[\]*|]|&(?=#?\w+;)"
+    r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<name>(?<![^\W_])(?:@[\w/-]*)+|__\w+__)|[\\`<\[\]*]|&(?=#?\w+;)"
 )
 
 
@@ -19,7 +19,7 @@ def inline(text: str, unverified: Collection[str] = ()) -> str:
     """Untrusted text that keeps its code spans, and can make no tag, link or mention."""
 
     def inert(found: re.Match[str]) -> str:
-        return found["span"] or (f"`{found[0]}`" if found["mention"] else f"\\{found[0]}")
+        return found["span"] or (f"`{found[0]}`" if found["name"] else f"\\{found[0]}")
 
     return _ACTIVE.sub(inert, mark_unverified(one_line(text), unverified))
 

@@ -95,7 +95,7 @@ def _loop(loop: LoopResult) -> Iterator[RenderableType]:
 
 
 def _banner(title: str, colour: str, reason: str) -> Text:
-    return Text.assemble((f" {title} ", f"bold reverse {colour}"), " ", one_line(reason))
+    return Text.assemble((f" {title} ", f"bold black on {colour}"), " ", one_line(reason))
 
 
 def _section(title: str, rows: Sequence[Sequence[Cell]]) -> Iterator[RenderableType]:

@@ -21,7 +21,12 @@ _SOURCE_SUFFIXES = (
     "ex exs erl hs ml clj dart lua pl r jl zig sh bash sql proto tf"
 )
 SOURCE_FILES = tuple(f"*.{suffix}" for suffix in _SOURCE_SUFFIXES.split())
-ROUTINE_FILES = (*TEST_FILES, *LOCK_FILES, *GENERATED_FILES, *("docs/", "doc/", "examples/", "benchmarks/"))
+ROUTINE_FILES = (
+    *TEST_FILES,
+    *LOCK_FILES,
+    *GENERATED_FILES,
+    *("docs/", "doc/", "examples/", "benchmarks/"),
+)
 DEFAULT_LEAVE_OUT = (*LOCK_FILES, *GENERATED_FILES)
 
 

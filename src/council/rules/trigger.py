@@ -56,7 +56,9 @@ _SECURITY = _listed(
     "oauth, oauth2, oidc, saml, sso, jwt, password, passwd, credential, csrf, xss, cors, "
     "rbac, acl, crypto, encrypt, encryption, decrypt"
 )
-_CUSTOMERS = _listed("billing, payment, checkout, pricing, invoice, refund, onboarding, signup, landing")
+_CUSTOMERS = _listed(
+    "billing, payment, checkout, pricing, invoice, refund, onboarding, signup, landing"
+)
 RULES = {
     "architecture": TriggerRule(
         paths=list(SOURCE_FILES),
@@ -75,7 +77,10 @@ RULES = {
             "bcrypt, argon2, hmac, api key, secret key, private key, access token, bearer, "
             "is admin, shell true, verify false, pickle loads, inner html, pull request target"
         ),
-        task_words=[*_SECURITY, *_listed("login, security, vulnerability, permission, secret, injection")],
+        task_words=[
+            *_SECURITY,
+            *_listed("login, security, vulnerability, permission, secret, injection"),
+        ],
         ignore=list(ROUTINE_FILES),
     ),
     "decision": TriggerRule(

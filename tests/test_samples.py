@@ -1,0 +1,95 @@
+"""What earlier releases stored still opens. The samples are never regenerated, only added to."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from council.store.memory import database_file
+from support.machine import SCRIPTED_AGENT
+
+V1 = Path(__file__).with_name("samples") / "v1"
+
+
+@pytest.fixture
+def stored(project):
+    """The samples' agents, and a function that copies a run into this repository."""
+    for name in ("alpha", "bravo"):
+        project.program(name, f"exec python -IS {SCRIPTED_AGENT} {project.root}/script {name}")
+
+    def copy(name):
+        folder = shutil.copytree(V1 / name, project.root / "runs" / name)
+        for record in folder.rglob("run.json"):
+            record.write_text(
+                json.dumps({**json.loads(record.read_text()), "root": str(project.repo)})
+            )
+        return folder
+
+    return copy
+
+
+def holds(new, old):
+    """Whether every stored value is still there. Fields may have been added."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items() if key != "dir")
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_a_finished_run(project, stored):
+    folder = stored("finished")
+    assert holds(
+        project.council("show", folder, "--json").json,
+        json.loads((folder / "result.json").read_text()),
+    )
+    assert project.council("status", "--dir", folder).json["complete"]
+    assert "divides by zero" in project.council("show", folder, "--format", "html").stdout
+
+
+def test_an_interrupted_run(project, stored):
+    assert project.council("resume", stored("interrupted")).code == 0
+    assert [call["seat"] for call in project.calls()] == ["security", "chair"]
+
+
+def test_a_blocked_loop(project, stored):
+    ran = project.council("resume", stored("loop"), "--json")
+    assert "The sample plan" in Path(ran.json["plan"]).read_text()
+    assert (ran.code, project.calls(stage="plan")) == (0, [])
+
+
+def test_settings(project, stored):
+    planned = project.council(
+        "review", "app.py", "--config", V1 / "config.toml", "--dry-run", "--json"
+    ).json
+    assert ([seat["name"] for seat in planned["seats"]], planned["threshold"]) == (
+        ["contrarian", "security"],
+        2,
+    )
+
+
+def test_exported_memory(project):
+    project.council("memory", "import", V1 / "memory.json")
+    assert holds(
+        project.council("memory", "export").json, json.loads((V1 / "memory.json").read_text())
+    )
+
+
+def test_the_memory_database(project):
+    database = database_file()
+    database.parent.mkdir(parents=True)
+    shutil.copy(V1 / "memory.sqlite3", database)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("UPDATE memories SET repository = ?", [str(project.repo)])
+    assert holds(
+        project.council("memory", "export").json, json.loads((V1 / "memory.json").read_text())
+    )
+
+
+def test_a_later_format_is_refused_clearly(project, stored):
+    result = stored("finished") / "result.json"
+    result.write_text(json.dumps({**json.loads(result.read_text()), "schema_version": 2}))
+    assert "Upgrade council" in project.council("show", result.parent).stderr
