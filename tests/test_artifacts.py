@@ -92,6 +92,11 @@ def test_stdin_context_and_a_pull_request(project):
     assert "   1 +b" in prompt(project, "--pr", 7)
 
 
+def test_a_name_that_git_escaped_is_readable(project):
+    project.commit({"résumé 日本.txt": "one\n"})
+    assert "+++ b/résumé 日本.txt" in prompt(project, "-", stdin=project.git("show"))
+
+
 def test_noise_is_left_out_and_listed(project):
     project.write("poetry.lock", "pinned\n")
     project.write("logo.png", b"\0\1\2")

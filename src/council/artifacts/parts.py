@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from council.rules.artifact import Artifact, Part
-from council.rules.diff import FileDiff, Row, parse_diff
+from council.rules.diff import FileDiff, Row, parse_diff, with_readable_names
 from council.rules.text import one_line, size
 
 _HEADING = re.compile(r"#{1,6} \S|(?:class|def|async def|function|func|fn|export) ")
@@ -40,7 +40,9 @@ def split(artifact: Artifact, budget: int) -> list[Part]:
 def _numbered(row: Row) -> str:
     if row.kind in ("added", "kept"):
         return f"{row.line:>4} {row.raw}\n"
-    return f"{'':>4} {row.raw}\n" if row.kind == "removed" else f"{row.raw}\n"
+    if row.kind == "removed":
+        return f"{'':>4} {row.raw}\n"
+    return f"{with_readable_names(row.raw)}\n"
 
 
 def _file_pieces(file: FileDiff, room: int) -> Iterator[_Piece]:

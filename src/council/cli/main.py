@@ -1,6 +1,7 @@
 """The `council` command."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -102,12 +103,14 @@ def main() -> None:
         _fail(str(error), 2)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        _fail(f"{where}{error.strerror or error}. Once that is mended, `council resume` goes on", 1)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(f"{where}{error.strerror}. Make room, and `council resume` goes on", 1)
+        _fail(f"{where}{error.strerror or error}", 2)
     except Exception as error:
         if os.environ.get("COUNCIL_DEBUG"):
             raise
         _fail(f"internal fault: {error!r}. Set COUNCIL_DEBUG=1 for details, and report it", 1)
     except SystemExit as ending:
         if ending.code == _INTERRUPTED:
-            _fail("interrupted. `council resume` goes on from here", _INTERRUPTED)
+            _fail("interrupted. If a run had begun, `council resume` finishes it", _INTERRUPTED)
         raise

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from council.rules.text import one_line
+
 RowKind = Literal["other", "hunk", "added", "removed", "kept"]
 
 _GIT_HEADER = re.compile(r"diff --(?:git|cc|combined) (.+)")
@@ -128,6 +130,13 @@ def _path_in_header(names: str) -> str:
     if old[1:] == new[1:] and new[1:2] == "/":
         return new[2:]
     return names.rpartition(" b/")[2] if " b/" in names else _unquoted(names)
+
+
+def with_readable_names(line: str) -> str:
+    """git writes a name that is not ASCII as octal escapes, which no model could cite."""
+    if not line.startswith(("diff --", "--- ", "+++ ", "rename ", "copy ")):
+        return line
+    return re.sub(r'"(?:[^"\\]|\\.)*"', lambda name: one_line(_unquoted(name[0])), line)
 
 
 def _unquoted(name: str) -> str:
