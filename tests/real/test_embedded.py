@@ -1,6 +1,7 @@
 """Real inference with a very small model. Its words are nonsense; their form is what is tested."""
 
 import signal
+import time
 import urllib.error
 import urllib.request
 
@@ -20,6 +21,12 @@ def test_an_interrupted_conversion_then_a_whole_council_then_its_gguf(project):
     next(line for line in process.stderr if line.startswith(b"Converting"))
     process.send_signal(signal.SIGKILL)
     finish(process)
+
+    process = project.start("resume")
+    next(line for line in process.stderr if b"working" in line)
+    time.sleep(0.3)  # Into the reading of the prompt, when llama.cpp is at its busiest.
+    process.send_signal(signal.SIGINT)
+    assert finish(process).code == 130
 
     process = project.start("resume", "--json")
     listening = wait_until(

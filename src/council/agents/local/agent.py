@@ -1,5 +1,6 @@
 """The embedded model: llama.cpp in this process."""
 
+import atexit
 import os
 import secrets
 import threading
@@ -33,7 +34,7 @@ async def open_local(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent
     try:
         yield agent
     finally:
-        agent.wait_until_idle()
+        agent.close()
 
 
 @lru_cache(maxsize=1)
@@ -59,6 +60,8 @@ def _load(file: Path) -> Any:
     # The library always opens a loopback port. With a key that nobody holds, it serves no one.
     params.api_keys = [secrets.token_urlsafe(32)]
     params.ui = False
+    # Releasing the server ends its thread, which would crash if the exit came in mid-batch.
+    atexit.register(_load.cache_clear)
     try:
         return xllamacpp.Server(params)
     except RuntimeError as error:
@@ -85,10 +88,10 @@ class _LocalAgent:
         finally:
             abandoned.set()
 
-    def wait_until_idle(self) -> None:
+    def close(self) -> None:
         """Python must not exit while llama.cpp can still call back into it."""
         with self._busy:
-            pass
+            self._server = None
 
     def _generate(self, request: Request, abandoned: threading.Event) -> Reply:
         body: dict[str, Any] = {
