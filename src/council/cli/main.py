@@ -72,7 +72,7 @@ def _arguments() -> list[str]:
 
 def _prepare_process() -> None:
     # Collecting during the imports and at exit finds no garbage, and takes a tenth of a second.
-    gc.set_threshold(100_000)
+    gc.set_threshold(50_000, 1, 1)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -10,7 +10,7 @@ from council.rules.memory import EVERY_SEAT, Memory, is_repeat, topics_of, withi
 from council.rules.words import words
 from council.store.memory import MemoryStore, database_file, open_memory
 
-_TERMS = 150
+_TERMS = 100
 _CANDIDATES = 20
 
 

@@ -166,10 +166,10 @@ def dry_run(preview: Preview) -> str:
     lines = []
     for number, prefix in enumerate(preview.prefixes, 1):
         part = f" of part {number}" if len(preview.prefixes) > 1 else ""
-        lines += [f"──── Every prompt{part} begins ────", prefix]
+        lines += [f"==== Every prompt{part} begins ====", prefix]
     for seat in preview.seats:
-        lines += [f"──── Then, for {seat.name} ────", seat.task]
-    lines.append(f"──── A dry run on {one_line(preview.artifact)}. Nothing was called ────")
+        lines += [f"==== Then, for {seat.name} ====", seat.task]
+    lines.append(f"==== A dry run on {one_line(preview.artifact)}. Nothing was called ====")
     width = max(len(seat.name) for seat in preview.seats)
     for seat in preview.seats:
         model = f", {seat.model}" if seat.model and seat.model not in seat.agent else ""

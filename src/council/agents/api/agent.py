@@ -3,6 +3,8 @@
 import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
+from functools import cache
+from ssl import SSLContext
 
 import anyio
 import httpx2
@@ -33,9 +35,16 @@ _UNFINISHED = {
 }
 
 
+@cache
+def _certificates() -> SSLContext:
+    """Loaded once, not for each agent."""
+    return httpx2.create_ssl_context()
+
+
 @asynccontextmanager
 async def open_api(spec: AgentSpec) -> AsyncIterator[Agent]:
-    async with httpx2.AsyncClient(timeout=None, event_hooks={"response": [_bound]}) as http:
+    hooks = {"response": [_bound]}
+    async with httpx2.AsyncClient(timeout=None, verify=_certificates(), event_hooks=hooks) as http:
         yield _ApiAgent(spec, build_model(spec, http))
 
 
