@@ -32,7 +32,7 @@ class PaceFlags:
 def batch(
     flags: CouncilFlags,
     pace: PaceFlags,
-    files: Annotated[list[str] | None, Argument(metavar="[FILE]...")] = None,
+    files: Annotated[list[str] | None, Argument(metavar="FILE")] = None,
     commits: Annotated[
         str | None, Option("--commits", "--range", metavar="A..B", help="Each commit of a range.")
     ] = None,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from council.rules.artifact import Artifact
 
 RunName = Annotated[
-    str | None, Argument(metavar="[RUN]", help="An id, a prefix or a folder. Default: the latest.")
+    str | None, Argument(metavar="RUN", help="An id, a prefix or a folder. Default: the latest.")
 ]
 NamedRun = Annotated[str, Argument(metavar="RUN", help="An id, a prefix or a folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -62,7 +62,7 @@ class SourceFlags:
     file: Annotated[
         Path | None,
         Argument(
-            metavar="[FILE]",
+            metavar="FILE",
             help="A file, or - for standard input. Default: the uncommitted changes.",
         ),
     ] = None

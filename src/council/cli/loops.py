@@ -77,7 +77,10 @@ def ralph(
     dry_run: DryRun = False,
     detach: Detach = False,
 ) -> None:
-    """Implement on a new branch until the checks pass and the reviewers approve."""
+    """Implement until the reviewers approve.
+
+    Works on a new branch, runs the checks itself, and never pushes.
+    """
     from council.cli.running import see_through
     from council.flows.loops.charter import Order
     from council.flows.supervise import Limits

@@ -82,7 +82,7 @@ def add(text: Annotated[str, Argument(metavar="TEXT")], perspective: Perspective
 
 @app.command()
 def forget(
-    numbers: Annotated[list[int] | None, Argument(metavar="ID...")] = None,
+    numbers: Annotated[list[int] | None, Argument(metavar="ID")] = None,
     everything: Annotated[bool, Option("--all", help="All of this repository's.")] = False,
 ) -> None:
     """Forget memories."""
@@ -95,7 +95,7 @@ def forget(
 
 @app.command()
 def export(
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Default: stdout.")] = None,
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Default: stdout.")] = None,
 ) -> None:
     """Write the memories as JSON."""
     from council.cli.output import print_json

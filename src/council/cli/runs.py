@@ -95,7 +95,7 @@ def cancel(run: RunName = None, as_json: AsJson = False) -> None:
 def comment(
     pr: Annotated[int, Option(metavar="N", min=1, help="The pull request.")], run: RunName = None
 ) -> None:
-    """Post a result on a pull request, or update the earlier comment."""
+    """Post a result on a pull request. A later one replaces it."""
     from council.cli.output import say
     from council.flows.pull_request import post_comment
     from council.flows.watch import outcome_of

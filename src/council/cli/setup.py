@@ -19,7 +19,7 @@ def doctor(
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what is installed, who would be seated, and how to get the rest."""
+    """Show what is installed, and who would be seated."""
     from council.cli.output import print_json
     from council.flows.doctor import check_up
     from council.store.runs import project_root
@@ -54,7 +54,13 @@ def _print_checkup(checkup: "Checkup") -> None:
 def _row(tool: "Tool") -> tuple[str, ...]:
     login = {True: "logged in", False: "not logged in", None: "try --live"}[tool.logged_in]
     shown = login if tool.found and tool.kind == "cli" else ""
-    return ("found" if tool.found else "-", tool.name, tool.version or "", tool.family or "", shown)
+    return (
+        "found" if tool.found else "missing",
+        tool.name,
+        tool.version or "",
+        tool.family or "",
+        shown,
+    )
 
 
 def install(

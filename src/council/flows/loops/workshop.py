@@ -6,6 +6,7 @@ from council.flows.caller import Absence
 from council.flows.checks import check_all
 from council.flows.loops.loop import Loop
 from council.prompts.render import render
+from council.rules.events import Note
 from council.rules.findings import Measurement
 from council.rules.loop import Story
 from council.rules.record import Record
@@ -44,6 +45,7 @@ class Workshop:
 
         async def call() -> _Worked:
             record = loop.record
+            loop.bench.listener(Note(f"Working on: {title}"))
             task = render(
                 "loop/implement",
                 record=record,
