@@ -144,3 +144,15 @@ def test_a_moved_folder_made_by_the_original_script(project):
     assert not run.status["synthesis"]
     assert run.do("synthesize").code == 0
     assert run.status["complete"]
+    (run.dir / "SYNTHESIS.md").write_text("The chair's own words")
+    for _ in range(2):
+        run.do("synthesize")
+    assert (run.dir / "SYNTHESIS.by-chair.md").read_text() == "The chair's own words"
+
+
+def test_outside_git_the_nearest_state_folder_is_used(project):
+    (below := project.home / "notes" / "drafts").mkdir(parents=True)
+    (project.home / "notes" / "state").mkdir()
+    flags = ("--artifact", project.repo / "app.py", "--seats", "a,b")
+    opened = project.council("init", *flags, cwd=below, env={"RAMOS_STATE_DIR": "state"}).json
+    assert Path(opened["dir"]).parent == project.home / "notes/state/council"

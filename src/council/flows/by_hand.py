@@ -10,6 +10,7 @@ from council.flows.docket import frozen_name
 from council.flows.status import family_by_name, family_in
 from council.prompts.perspectives import LENSES, lens_for
 from council.prompts.render import render
+from council.reports.markdown import synthesis
 from council.rules.marker import marker
 from council.rules.text import one_line
 from council.settings.seating import MAX_SEATS
@@ -94,8 +95,17 @@ def replace_seat(run: Run, seat: str, new: str, family: str | None) -> None:
         return _write_prompts(run, manifest.model_copy(update=changes).with_seats(run, seats, 2))
 
     amend(run, replaced)
-    if (run.dir / RESULT_FILE).exists():  # They were counted without the new seat.
-        run.remove(RESULT_FILE, SYNTHESIS_FILE)
+    withdraw_synthesis(run)  # It was written without the new seat.
+
+
+def withdraw_synthesis(run: Run) -> None:
+    """One that the chair wrote or edited is kept under another name."""
+    path, counted = run.dir / SYNTHESIS_FILE, run.result
+    written = path.read_bytes() if path.is_file() else b""
+    if written.strip() and not (counted and written == synthesis(counted).encode()):
+        with (run.dir / "SYNTHESIS.by-chair.md").open("ab") as kept:
+            kept.write(written)
+    run.remove(RESULT_FILE, SYNTHESIS_FILE)
 
 
 def _require_seat(manifest: Manifest, seat: str) -> None:

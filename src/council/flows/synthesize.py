@@ -9,6 +9,7 @@ from typing import TypeVar
 from council.artifacts.evidence import QuoteFinder
 from council.artifacts.sources import from_text
 from council.errors import CouncilError
+from council.flows.by_hand import withdraw_synthesis
 from council.flows.counting import Count, record
 from council.flows.status import family_in, status_of
 from council.prompts.perspectives import lens_for
@@ -21,7 +22,7 @@ from council.rules.rounds import Attendance, Round, Statement
 from council.rules.synthesis import finalised
 from council.rules.verdict import Bar, default_threshold, lack_of_quorum
 from council.store.manifest import finished_review, read_manifest
-from council.store.runs import MANIFEST_FILE, RESULT_FILE, SYNTHESIS_FILE, Run, project_root
+from council.store.runs import MANIFEST_FILE, Run, project_root
 from council.system.text import read_text
 
 Reply = TypeVar("Reply", Review, Cross)
@@ -122,7 +123,6 @@ def synthesize(run: Run, threshold: int | None) -> Result:
     problems = list(dict.fromkeys([*result.problems, *books.status.problems]))
     result = result.model_copy(update={"problems": problems, "prose": books.prose})
     result = finalised(result, books.artifact.text)
-    if books.status.synthesis and not (run.dir / RESULT_FILE).exists():
-        (run.dir / SYNTHESIS_FILE).replace(run.dir / "SYNTHESIS.by-chair.md")
+    withdraw_synthesis(run)
     record(run, result)
     return result

@@ -147,7 +147,10 @@ def project_root(folder: Path) -> Path:
 
 def runs_folder(root: Path) -> Path:
     if state := os.environ.get("RAMOS_STATE_DIR"):
-        return (root / state / "council").resolve()
+        # Outside git, a relative folder belongs to the nearest ancestor that already has it.
+        above = [] if (root / ".git").exists() else [root, *root.parents]
+        home = next((folder for folder in above if (folder / state).is_dir()), root)
+        return (home / state / "council").resolve()
     return root / ".council" / "runs"
 
 
