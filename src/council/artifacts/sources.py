@@ -100,5 +100,4 @@ def _relative(path: Path, folder: Path) -> str:
 def _pull_request(number: int, folder: Path) -> Artifact:
     name = f"pull request {number}"
     fetched = gh("pr", "diff", str(number), "--color=never", cwd=folder, purpose=f"fetch {name}")
-    artifact = from_text(changes.diff_text(fetched, name), name)
-    return artifact.model_copy(update={"pull_request": number})
+    return from_text(changes.diff_text(fetched, name), name)

@@ -55,6 +55,11 @@ class Absence:
     kind: str
     """The kind of the last failure, or "budget"."""
 
+    @property
+    def is_mendable(self) -> bool:
+        """By the person: with a login, a program, more quota or a higher --max-cost."""
+        return self.kind in (*_PUTS_OUT, "budget")
+
 
 class Caller:
     def __init__(self, run: Run, root: Path, timeout: float, bench: Bench) -> None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from council.agents.spec import AgentSpec
 from council.artifacts.question import pose
 from council.artifacts.sources import read_context
 from council.errors import CouncilError
@@ -29,7 +31,7 @@ class Wishes:
     flags: Options = field(default_factory=Options)
     config_file: Path | None = None
 
-    @property
+    @cached_property
     def root(self) -> Path:
         return project_root(self.folder)
 
@@ -67,11 +69,16 @@ def plan_followup(earlier: Run, question: str, options: Sequence[str], wishes: W
     return set_agenda(docket.model_copy(update={"follows": earlier.id}))
 
 
+def begin_run(root: Path, agents: Sequence[AgentSpec]) -> Run:
+    """An empty run folder, unless these agents plainly cannot be reached from here."""
+    if any(spec.kind in ("cli", "api") for spec in agents):
+        refuse_if_offline()
+    return new_run(runs_folder(root))
+
+
 def convene(agenda: Agenda, listener: Listener) -> Run:
     docket = agenda.docket
-    if any(spec.kind in ("cli", "api") for spec in docket.council.pool):
-        refuse_if_offline()
-    run = new_run(runs_folder(docket.root))
+    run = begin_run(docket.root, docket.council.pool)
     file_docket(docket, run)
     for warning in docket.warnings:
         listener(Note(warning, warning=True))

@@ -17,6 +17,7 @@ from council.agents.cli.profile import inherited
 from council.agents.connect import connect
 from council.agents.local.catalog import not_installed
 from council.agents.panes import herdr, tmux
+from council.agents.panes.choice import in_herdr
 from council.agents.protocol import AgentError, Request
 from council.agents.spec import AgentSpec
 from council.errors import CouncilError
@@ -143,7 +144,7 @@ def _others() -> list[Tool]:
     lacking = not_installed()
     tools = [Tool(name="embedded model", kind="model", found=not lacking, fix=lacking)]
     for name, flag, install, inside in (
-        ("herdr", "--version", herdr.INSTALL, os.environ.get("HERDR_ENV") == "1"),
+        ("herdr", "--version", herdr.INSTALL, in_herdr()),
         ("tmux", "-V", tmux.INSTALL, bool(os.environ.get("TMUX"))),
     ):
         found = bool(shutil.which(name))

@@ -109,9 +109,8 @@ def _about(finding: Finding, kind: MemoryKind, run_id: str, subject: str) -> Mem
 
 
 def _last_council(run: Run) -> tuple[Run, Result]:
-    if isinstance(loop := run.outcome, LoopResult):
-        held = [iteration.council for iteration in loop.history if iteration.council]
-        run = open_run(run.dir / held[-1]) if held else run
+    if isinstance(loop := run.outcome, LoopResult) and loop.last_council:
+        run = open_run(run.dir / loop.last_council)
     if run.is_loop or (result := run.result) is None:
         raise CouncilError(f"{run.id} has no findings yet. Finish it first")
     return run, result

@@ -18,10 +18,9 @@ def page_of(outcome: Result | LoopResult) -> str:
     run = Run(outcome.run_id, Path(outcome.dir))
     if isinstance(outcome, Result):
         return page(Dossier(outcome, _artifact(run), _reviews(run), calls=outcome.calls))
-    held = [iteration.council for iteration in outcome.history if iteration.council]
-    if not held:
+    if not outcome.last_council:
         return page(Dossier(None, loop=outcome, calls=calls_in(run)))
-    last = open_run(run.dir / held[-1])
+    last = open_run(run.dir / outcome.last_council)
     return page(Dossier(last.result, _artifact(last), _reviews(last), outcome, calls_in(run)))
 
 

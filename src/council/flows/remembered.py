@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from council.errors import CouncilError
 from council.flows.lessons import forget, learn
 from council.rules.memory import EVERY_SEAT, Memory
-from council.rules.record import Record
+from council.rules.record import Record, first_fault
 from council.rules.secrets import mask
 from council.store.manifest import check_name
 from council.store.memory import open_memory
@@ -62,10 +62,8 @@ def import_memories(root: Path, text: str, name: str) -> int:
     try:
         memories = Export.model_validate_json(text).memories
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the file"
         raise CouncilError(
-            f"{name} is not what `council memory export` writes ({where}: {problem['msg']})"
+            f"{name} is not what `council memory export` writes ({first_fault(error)})"
         ) from error
     for scope in {memory.perspective for memory in memories} - {EVERY_SEAT}:
         check_name(scope)

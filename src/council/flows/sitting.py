@@ -20,9 +20,8 @@ from council.rules.text import one_line
 from council.store.ledger import has_changed
 from council.store.manifest import Manifest, amend, finished_review, publish, read_manifest
 from council.store.runs import Run
-from council.system.git import GitError
 from council.system.tasks import gather
-from council.system.tree import TreeState, changed_paths, tree_state
+from council.system.tree import TreeWatch
 
 Asked = tuple[Question[Said], Sequence[AgentSpec]]
 
@@ -31,7 +30,7 @@ class Sitting:
     def __init__(self, run: Run, agenda: Agenda, caller: Caller) -> None:
         self._run, self._agenda, self._caller = run, agenda, caller
         self._council = agenda.docket.council
-        self._tree = self._tree_state()
+        self._tree = TreeWatch(agenda.docket.root)
         self.problems: list[str] = []
         self.warnings: list[str] = []
         self.over_budget: str | None = None
@@ -194,15 +193,8 @@ class Sitting:
         ordinary = {"self", "local", UNKNOWN_FAMILY}
         return Anonymiser(set(filter(None, names)) - ordinary, ordinary, self._agenda.material)
 
-    def _tree_state(self) -> TreeState:
-        try:
-            return tree_state(self._agenda.docket.root)
-        except GitError:
-            return frozenset()
-
     def _check_tree(self, when: str) -> None:
-        before, self._tree = self._tree, self._tree_state()
-        if changed := changed_paths(before, self._tree):
+        if changed := self._tree.changes():
             self.problems.append(
                 f"the working tree changed {when}: {one_line(', '.join(changed), 300)}"
             )

@@ -56,12 +56,11 @@ async def conduct(
 ) -> Result:
     """Hold a council, or what is left of one. A batch gives the bench that its councils share."""
     with run.held():
-        if result := run.result:
-            if not result.resumable:
-                return result
-            read_docket(run)  # Before anything is reopened: it may refuse.
+        if (result := run.result) and not result.resumable:
+            return result
+        docket = read_docket(run)  # Before anything is reopened: it may refuse.
+        if result:
             reopen(run, result)
-        docket = read_docket(run)
         council = docket.council.model_copy(update=(limits or Limits()).changes)
         docket = docket.model_copy(update={"council": council})
         listener(Note(f"Council {run.id} on {docket.title}"))

@@ -20,7 +20,7 @@ from council.flows.convene import Wishes, convene, plan_council
 from council.flows.lessons import judge
 from council.rules.events import ignore
 from council.rules.result import Result
-from council.store.runs import Run, find_run, project_root
+from council.store.runs import Run, find_run
 
 LONGEST_WAIT = 40
 _MOST_FINDINGS = 20
@@ -98,7 +98,7 @@ class _Tools:
     def _run(self, run_id: str) -> Run:
         if not re.fullmatch(r"[\w-]+", run_id):
             raise CouncilError("a run_id is what council_start returned, not a path")
-        return find_run(run_id, project_root(self._wishes.folder))
+        return find_run(run_id, self._wishes.root)
 
 
 def serve(folder: Path, config_file: Path | None) -> None:

@@ -15,7 +15,7 @@ _LONGEST_COMMENT = 60_000
 
 
 def annotations(outcome: Result | LoopResult) -> str:
-    unverified = outcome.unverified if isinstance(outcome, Result) else []
+    unverified = wording.unverified_in(outcome)
     ending = wording.heading(outcome) if isinstance(outcome, Result) else outcome.status
     level = "error" if outcome.exit_code else "notice"
     lines = [_command(level, outcome.reason, title=f"council: {ending}")]

@@ -14,7 +14,7 @@ from council.rules.figures import mark_unverified
 from council.rules.findings import Finding
 from council.rules.loop import LoopResult
 from council.rules.result import Call, Result
-from council.rules.text import count, dollars, printable
+from council.rules.text import dollars, printable
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,6 @@ def page(dossier: Dossier) -> str:
         placed={f.id for listing in shown for line in listing.lines for f in line.findings},
         bars=_timeline(dossier.calls),
         wording=wording,
-        count=count,
         role=_role,
     )
 

@@ -1,7 +1,7 @@
 """`SYNTHESIS.md`, which is also what `--format markdown` prints."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
 from council.reports import wording
 from council.rules.figures import mark_unverified
@@ -137,12 +137,7 @@ def _check(check: Measurement) -> str:
 def _loop(loop: LoopResult) -> Iterator[str]:
     yield f"# {loop.kind}, {loop.status}: {inline(one_line(loop.task, 200))}"
     yield f"**Why:** {inline(loop.reason)}."
-    places: Sequence[tuple[str, str | None]] = (
-        ("Plan", loop.plan),
-        ("Branch", loop.branch),
-        ("Work tree", loop.worktree),
-    )
-    yield "\n".join(f"- {name}: {inline(place)}" for name, place in places if place)
+    yield "\n".join(f"- {name}: {inline(place)}" for name, place in wording.products(loop).items())
     yield _section(
         "Stories", (f"- [{'x' if s.done else ' '}] Story: {inline(s.title)}" for s in loop.stories)
     )

@@ -11,7 +11,7 @@ from council.reports.markdown import inline
 from council.rules.findings import Finding
 from council.rules.loop import LoopResult
 from council.rules.replies import Severity
-from council.rules.result import Result
+from council.rules.result import EXIT_CODES, Result
 
 _LEVELS: dict[Severity, str] = {"blocker": "error", "major": "warning", "minor": "note"}
 _MEANINGS: dict[Severity, str] = {
@@ -34,7 +34,7 @@ def sarif(outcome: Result | LoopResult) -> str:
         for severity, meaning in _MEANINGS.items()
     ]
     # A council that reviewed nothing must not look like a clean scan.
-    reviewed = outcome.exit_code != 12
+    reviewed = outcome.exit_code != EXIT_CODES["BLOCKED"]
     notice = {"level": "note" if reviewed else "error", "message": {"text": inline(outcome.reason)}}
     run = {
         "tool": {
@@ -55,7 +55,7 @@ def _identity(finding: Finding) -> str:
 
 
 def _result(finding: Finding, fingerprint: str, outcome: Result | LoopResult) -> dict[str, object]:
-    unverified = outcome.unverified if isinstance(outcome, Result) else []
+    unverified = wording.unverified_in(outcome)
     said = [finding.title, finding.detail, finding.fix and f"Fix: {finding.fix}"]
     result: dict[str, object] = {
         "ruleId": f"council/{finding.severity}",

@@ -155,8 +155,7 @@ def footer(outcome: Result | LoopResult) -> list[str]:
     """Lines that are never wrapped, so that they can be copied."""
     places = {"Run": outcome.dir}
     if isinstance(outcome, LoopResult):
-        named = {"Plan": outcome.plan, "Branch": outcome.branch, "Work tree": outcome.worktree}
-        places |= {name: place for name, place in named.items() if place}
+        places |= wording.products(outcome)
     lines = [*(f"{name}: {place}" for name, place in places.items()), wording.next_step(outcome)]
     return [one_line(line) for line in lines if line]
 

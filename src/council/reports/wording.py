@@ -111,6 +111,16 @@ def findings_of(outcome: Result | LoopResult) -> list[Finding]:
     return outcome.findings if isinstance(outcome, Result) else outcome.open_findings
 
 
+def unverified_in(outcome: Result | LoopResult) -> list[str]:
+    return outcome.unverified if isinstance(outcome, Result) else []
+
+
+def products(loop: LoopResult) -> dict[str, str]:
+    """Where a loop's work is."""
+    named = {"Plan": loop.plan, "Branch": loop.branch, "Work tree": loop.worktree}
+    return {name: place for name, place in named.items() if place}
+
+
 def path_in_repository(finding: Finding) -> str | None:
     """A model can name any path at all."""
     path = PurePosixPath(finding.path or "/")

@@ -35,7 +35,6 @@ class Artifact(Record):
     head: str | None = None
     """The commit that a diff ends at. None for the working tree or the index."""
     staged: bool = False
-    pull_request: int | None = None
     left_out: tuple[LeftOut, ...] = ()
     warnings: tuple[str, ...] = ()
 

@@ -56,6 +56,11 @@ class LoopResult(Record):
     usage: Usage = Usage()
 
     @property
+    def last_council(self) -> str | None:
+        """The folder of its latest review, if it has had one."""
+        return next((each.council for each in reversed(self.history) if each.council), None)
+
+    @property
     def resumable(self) -> bool:
         return self.status in ("blocked", "cancelled")
 

@@ -1,8 +1,14 @@
 """The base of every stored or parsed record."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 
 class Record(BaseModel):
     # Validators are built on first use: most commands need only a few of them.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+def first_fault(error: ValidationError) -> str:
+    """Where a file does not fit its record, and how."""
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or 'the file'}: {problem['msg']}"

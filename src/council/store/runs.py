@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from council.errors import CouncilError
 from council.rules.loop import LoopResult
-from council.rules.record import Record
+from council.rules.record import Record, first_fault
 from council.rules.result import Result
 from council.system.files import write_atomically
 from council.system.git import GitError, git, top_level
@@ -71,12 +71,10 @@ class Run:
         except FileNotFoundError:
             return None
         except ValidationError as error:
-            problem = error.errors()[0]
-            if problem["loc"] == ("schema_version",):
+            if error.errors()[0]["loc"] == ("schema_version",):
                 raise CouncilError(f"{path} is from a later release. Upgrade council") from error
-            where = ".".join(map(str, problem["loc"])) or "the file"
             raise CouncilError(
-                f"{path} is damaged ({where}: {problem['msg']}). Restore it, or start a new run"
+                f"{path} is damaged ({first_fault(error)}). Restore it, or start a new run"
             ) from error
 
     @property

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from council.system.git import git
+from council.system.git import GitError, git
 
 TreeState = frozenset[tuple[str, str]]
 
@@ -24,8 +24,23 @@ def tree_state(repository: Path) -> TreeState:
     return frozenset(state)
 
 
-def changed_paths(before: TreeState, after: TreeState) -> list[str]:
-    return sorted({path for path, _ in before ^ after})
+class TreeWatch:
+    """Outside git it sees no change."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._seen = self._look()
+
+    def changes(self) -> list[str]:
+        """The paths that have changed since the last look."""
+        before, self._seen = self._seen, self._look()
+        return sorted({path for path, _ in before ^ self._seen})
+
+    def _look(self) -> TreeState:
+        try:
+            return tree_state(self._folder)
+        except GitError:
+            return frozenset()
 
 
 def _stamp(path: Path) -> str:

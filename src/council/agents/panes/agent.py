@@ -161,6 +161,7 @@ class PaneAgent:
         identity = f"{request.repository} {spec.name} {spec.model} {request.seat} {number}"
         name = f"council-{request.seat[:18]}-{hashlib.sha256(identity.encode()).hexdigest()[:5]}"
         variables = {**inherited(*BASIC_VARIABLES), **profile.account(spec.model).variables}
+        variables.pop("TERM", None)  # The pane has its own.
         return Tenant(
             name=name,
             cli=profile.name,

@@ -8,13 +8,13 @@ from council.agents.panes import herdr, tmux
 from council.agents.panes.multiplexer import Multiplexer
 
 
-def _in_herdr() -> bool:
+def in_herdr() -> bool:
     return os.environ.get("HERDR_ENV") == "1"
 
 
 def no_multiplexer() -> str | None:
     """Why no pane can be opened, and what to do."""
-    if _in_herdr():
+    if in_herdr():
         return herdr.not_ready()
     if os.environ.get("TMUX") and shutil.which("tmux"):
         return None
@@ -25,4 +25,4 @@ def no_multiplexer() -> str | None:
 @cache
 def multiplexer() -> Multiplexer:
     """One for all agents, so that they split the window in turn."""
-    return herdr.Herdr() if _in_herdr() else tmux.Tmux()
+    return herdr.Herdr() if in_herdr() else tmux.Tmux()

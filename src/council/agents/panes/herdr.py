@@ -129,9 +129,7 @@ class Herdr:
 
     async def _split(self, tenant: Tenant) -> str:
         # As arguments, keys would show in the process list. The pane's own shell supplies them.
-        settings = [
-            f"{k}={v}" for k, v in tenant.variables.items() if not is_credential(k) and k != "TERM"
-        ]
+        settings = [f"{k}={v}" for k, v in tenant.variables.items() if not is_credential(k)]
         caller = os.environ.get("HERDR_PANE_ID", "")
         async with self._splitting:
             panes = (await self._ask("pane", "list")).required().panes

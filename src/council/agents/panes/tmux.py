@@ -112,7 +112,7 @@ def _launcher(tenant: Tenant) -> str:
     exports = (
         f"export {name}={shlex.quote(value)}"
         for name, value in tenant.variables.items()
-        if name != "TERM" and name.isidentifier()
+        if name.isidentifier()
     )
     start = shlex.join([shutil.which(tenant.cli) or tenant.cli, *tenant.arguments])
     lines = ['/bin/rm -f "$0"', *exports, f"cd {shlex.quote(str(tenant.desk))} && exec {start}"]

@@ -111,8 +111,7 @@ def _hold_on_worker(
 
 def _bring_home(run: Run, files: Files) -> Result:
     _unpack(run, files)
-    for stale in _pack(run).keys() - files.keys():
-        run.remove(stale)
+    run.remove(*(name for name in _names(run) if name not in files))
     amend(run, lambda manifest: manifest.with_seats(run, manifest.seats, len(manifest.outputs)))
     result = run.result
     if result is None:
@@ -125,12 +124,12 @@ def _paid(run: Run) -> float:
     return sum(call.usage.cost_usd or 0 for call in calls_in(run))
 
 
+def _names(run: Run) -> list[str]:
+    return [str(path.relative_to(run.dir)) for path in run.dir.rglob("*") if path.is_file()]
+
+
 def _pack(run: Run) -> Files:
-    return {
-        str(path.relative_to(run.dir)): path.read_bytes()
-        for path in run.dir.rglob("*")
-        if path.is_file()
-    }
+    return {name: (run.dir / name).read_bytes() for name in _names(run)}
 
 
 def _unpack(run: Run, files: Files) -> None:

@@ -9,7 +9,7 @@ from council.artifacts.changes import head
 from council.artifacts.prepare import masked
 from council.artifacts.sources import from_text
 from council.errors import CouncilError
-from council.flows.convene import Wishes
+from council.flows.convene import Wishes, begin_run
 from council.rules.artifact import Document
 from council.rules.loop import LoopKind
 from council.rules.text import one_line
@@ -17,10 +17,9 @@ from council.rules.trigger import trigger_for_task
 from council.settings.agents import discover, resolve
 from council.settings.config import Config
 from council.settings.seating import Council, form_council
-from council.store.runs import RUN_FILE, Header, Run, new_run, runs_folder
+from council.store.runs import RUN_FILE, Header, Run
 from council.system.branch import uncommitted_paths
 from council.system.git import top_level
-from council.system.nesting import refuse_if_offline
 from council.system.text import read_text
 
 PLAN_STATUS = "> Status: "
@@ -120,9 +119,7 @@ def draw_up_charter(order: Order, wishes: Wishes) -> Charter:
 
 
 def file_charter(charter: Charter) -> Run:
-    if any(spec.kind in ("cli", "api") for spec in charter.agents):
-        refuse_if_offline()
-    run = new_run(runs_folder(charter.root))
+    run = begin_run(charter.root, charter.agents)
     run.save(RUN_FILE, charter.model_copy(update={"run_id": run.id}))
     return run
 

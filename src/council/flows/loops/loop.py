@@ -25,8 +25,6 @@ from council.rules.settling import movement
 from council.rules.text import size
 from council.store.runs import RUN_FILE, Run
 
-_MENDABLE = ("quota", "auth", "unavailable", "budget")
-
 
 class Halt(Exception):
     """How a loop ends, from whichever step finds that it must."""
@@ -48,10 +46,6 @@ class Submission:
 
 class _Accepted(Record):
     verdict: str
-
-
-def prefix_of(charter: Charter) -> str:
-    return render("loop/prefix", task=charter.task, documents=charter.documents)
 
 
 class Loop:
@@ -94,7 +88,7 @@ class Loop:
         root: Path,
     ) -> Statement[Said] | Absence:
         """Halts for what the person can mend. Any other failure is the loop's to judge."""
-        prefix = prefix_of(self.charter)
+        prefix = render("loop/prefix", task=self.charter.task, documents=self.charter.documents)
         if size(prefix + task) > worker.max_prompt_bytes:
             raise Halt("blocked", f"the prompt is over the `max_prompt_bytes` of {worker.name}")
         self.bench.listener(StageBegan(stage))
@@ -102,7 +96,7 @@ class Loop:
         seat = "executor" if stage == "implement" else "planner"
         said = await caller.ask(Question(key, stage, seat, prefix, task, parse), [worker])
         caller.journal.unseal()
-        if isinstance(said, Absence) and said.kind in _MENDABLE:
+        if isinstance(said, Absence) and said.is_mendable:
             raise Halt("blocked", f"the {seat} could not be asked: {said.reason}")
         return said
 

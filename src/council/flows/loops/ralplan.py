@@ -22,8 +22,8 @@ from council.rules.result import Result
 from council.rules.settling import merit, plan_limit
 from council.rules.text import count, printable, size
 from council.store.runs import RESULT_FILE, Run
-from council.system.git import GitError, git_text, top_level
-from council.system.tree import changed_paths, tree_state
+from council.system.git import GitError, git_text
+from council.system.tree import TreeWatch
 
 PLAN_FILE = "plan.md"
 _PENDING = "pending approval. The reviewers approved this plan, and you have not yet."
@@ -108,10 +108,10 @@ async def _write(
 ) -> str:
     charter = loop.charter
     task = planning_task(charter, previous=previous, wish=wish, limit=limit, number=number)
-    before = tree_state(charter.root) if top_level(charter.root) else None
+    tree = TreeWatch(charter.root)
     parse = partial(_parse_plan, limit=limit)
     said = await loop.ask(charter.planner, "plan", f"plan.{number}", task, parse, charter.root)
-    if before is not None and (changed := changed_paths(before, tree_state(charter.root))):
+    if changed := tree.changes():
         loop.warn(f"the working tree changed while the planner wrote: {', '.join(changed[:10])}")
     if isinstance(said, Absence):
         status: LoopStatus = "stalled" if said.kind == "invalid" and previous else "blocked"
