@@ -107,6 +107,17 @@ def test_the_stand_in_answers_as_herdrs_schema_says(project, folder):
         Draft202012Validator({**schema, "$ref": f"#/schemas/{kind}_response"}).validate(reply)
 
 
+def test_a_pane_that_tmux_cannot_open_leaves_no_key_on_disk(project):
+    install_pane_agents(project)
+    project.program(
+        "tmux", '[ "$1" != split-window ] || { echo no space for new pane >&2; exit 1; }'
+    )
+    project.env |= {"TMUX": "x", "TMUX_PANE": "%0", "ANTHROPIC_API_KEY": "private-value"}
+    ran = convene(project)
+    assert ran.code == 12 and "no space" in seat(ran.json, "claude")["missing"]
+    assert list((project.root / "tmp").iterdir()) == []
+
+
 def test_the_preflight_names_all_that_is_missing(project):
     ran = project.council("review", "app.py", "--panes")
     assert (ran.code, project.calls()) == (2, [])

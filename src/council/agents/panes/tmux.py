@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import tempfile
+from pathlib import Path
 
 import anyio
 
@@ -28,12 +29,15 @@ class Tmux:
         return next((row[0] for row in rows if row[1:] == ["0", name]), None)
 
     async def open(self, tenant: Tenant) -> str:
-        command = [
-            "/bin/sh",
-            "-c",
-            'exec /usr/bin/env -i TERM="$TERM" /bin/sh "$0"',
-            _launcher(tenant),
-        ]
+        launcher = _launcher(tenant)
+        try:
+            return await self._split(tenant, launcher)
+        except BaseException:
+            Path(launcher).unlink(missing_ok=True)  # It holds keys, and may never have run.
+            raise
+
+    async def _split(self, tenant: Tenant, launcher: str) -> str:
+        command = ["/bin/sh", "-c", 'exec /usr/bin/env -i TERM="$TERM" /bin/sh "$0"', launcher]
         async with self._splitting:
             listed = await _tmux(
                 "list-panes", "-t", self._caller, "-F", f"#{{pane_id}} #{{{_NAME}}}"
