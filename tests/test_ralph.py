@@ -61,6 +61,16 @@ def test_an_executor_that_does_nothing_stalls_unreviewed(project, executor):
     )
 
 
+def test_exit_zero_forgives_a_verdict_but_not_work_that_nobody_reviewed(project):
+    assert ralph(project, flags=["--exit-zero"]).code == 10
+    assert (
+        ralph(
+            project, BUILDS, objects("architect"), flags=["--exit-zero", "--max-iterations", 1]
+        ).code
+        == 0
+    )
+
+
 def test_the_work_of_a_crashed_executor_is_kept(project):
     ran = ralph(project, {**BUILDS, "exit": 1})
     assert (ran.json["status"], changed(project, ran.json["branch"])) == ("stalled", ["built.txt"])

@@ -16,7 +16,7 @@ from council.reports.wording import defused
 from council.rules.events import Listener
 from council.rules.loop import LoopResult
 from council.rules.preview import Preview
-from council.rules.result import EXIT_CODES, Result
+from council.rules.result import Result
 from council.rules.text import one_line
 
 if TYPE_CHECKING:
@@ -99,6 +99,9 @@ def report(outcome: Result | LoopResult, chosen: Format) -> None:
 
 def conclude(outcome: Result | LoopResult, output: OutputFlags) -> NoReturn:
     report(outcome, output.chosen)
-    is_cancelled = isinstance(outcome, LoopResult) and outcome.status == "cancelled"
-    forgiven = output.exit_zero and outcome.exit_code != EXIT_CODES["BLOCKED"] and not is_cancelled
+    if isinstance(outcome, Result):
+        has_verdict = outcome.verdict != "BLOCKED"
+    else:
+        has_verdict = outcome.last_council is not None and not outcome.resumable
+    forgiven = output.exit_zero and has_verdict
     raise Exit(0 if forgiven else outcome.exit_code)
