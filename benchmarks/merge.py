@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from council.rules.collation import collate
-from council.rules.findings import Claim
+from council.core.findings import Claim
+from council.findings.collate import collate
 
 PANEL_SIZE = 5
 RESAMPLES = 1000

@@ -12,12 +12,12 @@ from pathlib import Path
 from statistics import median
 
 from contenders import Invocation
-from council.flows.recall import recall
-from council.rules.artifact import Artifact
-from council.rules.collation import collate
-from council.rules.findings import Claim
-from council.rules.memory import Memory
-from council.store.memory import open_memory
+from council.core.artifact import Artifact
+from council.core.findings import Claim
+from council.findings.collate import collate
+from council.memory.recall import recall
+from council.memory.record import Memory
+from council.memory.store import open_memory
 from harness import Outcome, machine_with_change, measure, table
 from opinions import opinion
 from support.machine import Machine

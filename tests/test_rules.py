@@ -8,19 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from council.artifacts.diff import parse_diff
 from council.artifacts.parts import split
+from council.calls.parsing import UnfitReplyError, parse_reply
+from council.core.artifact import Artifact
+from council.core.findings import Claim
+from council.core.quorum import Attendance, VoteRules
+from council.core.replies import Review
+from council.core.result import SeatResult
+from council.core.text import printable, size
+from council.findings.collate import collate
+from council.findings.figures import unbacked
 from council.reports.markdown import inline
-from council.rules.artifact import Artifact
-from council.rules.collation import collate
-from council.rules.diff import parse_diff
-from council.rules.figures import unbacked
-from council.rules.findings import Claim
-from council.rules.parsing import UnfitReplyError, parse_reply
-from council.rules.replies import Review
-from council.rules.result import SeatResult
-from council.rules.rounds import Attendance
-from council.rules.text import printable, size
-from council.rules.verdict import Bar, decide
+from council.reviews.verdict import decide
 from support.replies import EMPTY_LIST, review
 
 
@@ -30,7 +30,7 @@ def ruling(votes, threshold):
         for n, vote in enumerate(votes)
     ]
     attendance = Attendance(1, tuple(seat.family for seat in seats if seat.vote))
-    return decide(seats, [attendance], Bar(threshold=threshold, min_families=2))
+    return decide(seats, [attendance], VoteRules(threshold=threshold, min_families=2))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from council.store.memory import database_file
+from council.memory.store import database_file
 from support.machine import SCRIPTED_AGENT
 
 V1 = Path(__file__).with_name("samples") / "v1"

@@ -7,13 +7,13 @@ from council.errors import CouncilError
 
 if TYPE_CHECKING:
     from council.api import review, review_async
-    from council.rules.result import Result
+    from council.core.result import Result
 
 __version__ = "0.1.0"
 __all__ = ["CouncilError", "Result", "__version__", "review", "review_async"]
 
 # Loaded on first use, so that `council --help` does not pay for the engine.
-_HOMES = {"review": "council.api", "review_async": "council.api", "Result": "council.rules.result"}
+_HOMES = {"review": "council.api", "review_async": "council.api", "Result": "council.core.result"}
 
 
 def __getattr__(name: str) -> object:

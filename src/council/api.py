@@ -1,57 +1,50 @@
 """The public functions."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import Any, ParamSpec, TypeVar
 
 import anyio
 
-from council.artifacts.question import pose
 from council.artifacts.sources import Source, read_artifact
-from council.errors import CouncilError
-from council.flows.convene import Wishes, convene, plan_council
-from council.flows.supervise import conduct
-from council.rules.events import ignore
-from council.rules.result import Result
+from council.core.events import ignore
+from council.core.result import Result
+from council.reviews.engine import run_review
+from council.reviews.start import Invocation, create_run, plan_review
 from council.settings.config import checked
-from council.settings.options import Options
+from council.settings.options import AnyPath, Options, declarations
 
-AnyPath = str | os.PathLike[str]
+Keywords = ParamSpec("Keywords")
+Returned = TypeVar("Returned")
 
 
-class Arguments(TypedDict, total=False):
+@dataclass(frozen=True, kw_only=True)
+class Arguments(Options):
     """Each is the flag of the same name, and `cwd` stands for the current folder."""
 
-    text: str
-    question: str
-    options: Sequence[str]
-    staged: bool
-    base: str
-    commit: str
-    pr: int
-    cwd: AnyPath
-    config: AnyPath
-    seats: Sequence[str]
-    perspectives: Sequence[str]
-    chair: str
-    threshold: int
-    rounds: Literal["auto", 1, 2]
-    min_families: int
-    timeout: float
-    replace: bool
-    max_cost: float
-    context: Sequence[AnyPath]
-    check: Sequence[str]
-    check_timeout: float
-    reproduce: bool
-    veto: bool
-    panes: bool
-    memory: bool
+    file: AnyPath | None = field(default=None, kw_only=False)
+    text: str | None = None
+    question: str | None = None
+    options: Sequence[str] = ()
+    staged: bool = False
+    base: str | None = None
+    commit: str | None = None
+    pr: int | None = None
+    cwd: AnyPath | None = None
+    config: AnyPath | None = None
 
 
-def review(file: AnyPath | None = None, **arguments: Unpack[Arguments]) -> Result:
+def _typed_like(
+    _: Callable[Keywords, object],
+) -> Callable[[Callable[..., Returned]], Callable[Keywords, Returned]]:
+    """Lets a type checker check a function's arguments against a dataclass's fields."""
+    return lambda function: function
+
+
+@_typed_like(Arguments)
+def review(file: AnyPath | None = None, **arguments: Any) -> Result:
     """Put a file, `text`, a `question` or a git change before a council.
 
     With none of them, the uncommitted changes are reviewed. Bad input raises CouncilError before
@@ -60,29 +53,23 @@ def review(file: AnyPath | None = None, **arguments: Unpack[Arguments]) -> Resul
     return anyio.run(partial(review_async, file, **arguments))
 
 
-async def review_async(file: AnyPath | None = None, **arguments: Unpack[Arguments]) -> Result:
+@_typed_like(Arguments)
+async def review_async(file: AnyPath | None = None, **arguments: Any) -> Result:
     """`review`, for a program that has an event loop."""
-    if unknown := arguments.keys() - Arguments.__annotations__.keys():
+    if unknown := arguments.keys() - {each.name for each in fields(Arguments)}:
         raise TypeError(f"review() got an unexpected keyword argument {unknown.pop()!r}")
-    folder = Path(arguments.get("cwd") or ".").resolve()
+    given = Arguments(file, **arguments)
+    folder = Path(given.cwd or ".").resolve()
     source = Source(
         file=None if file is None else Path(file),
-        text=arguments.get("text"),
-        staged=arguments.get("staged", False),
-        base=arguments.get("base"),
-        commit=arguments.get("commit"),
-        pr=arguments.get("pr"),
+        text=given.text,
+        staged=given.staged,
+        base=given.base,
+        commit=given.commit,
+        pr=given.pr,
+        question=given.question,
     )
-    question = arguments.get("question")
-    if question is not None and source != Source():
-        raise CouncilError(
-            "a council reviews one artifact. Give a question's material as `context`"
-        )
-    if question is None:
-        artifact = read_artifact(source, folder)
-    else:
-        artifact = pose(question, arguments.get("options", ()))
-    flags = {name: value for name, value in arguments.items() if name in Options.model_fields}
-    config = arguments.get("config")
-    wishes = Wishes(folder, checked(Options, flags), folder / config if config else None)
-    return await conduct(convene(plan_council(artifact, wishes), ignore), ignore)
+    artifact = read_artifact(source, folder, given.options)
+    flags = checked({name: arguments.get(name) for name in declarations(Options)})
+    invocation = Invocation(folder, flags, folder / given.config if given.config else None)
+    return await run_review(create_run(plan_review(artifact, invocation), ignore), ignore)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from council.agents.failures import classify
 from council.agents.protocol import MAX_REPLY_BYTES, AgentError, Reply, Request
-from council.rules.text import one_line
+from council.core.text import one_line
 from council.system import process
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, asynccontextmanager
 
 from council.agents.protocol import Agent
 from council.agents.spec import AgentSpec
-from council.rules.events import Listener
+from council.core.events import Listener
 
 
 @asynccontextmanager
@@ -35,6 +35,6 @@ async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
             with ExitStack() as claims:
                 yield PaneAgent(spec, listener, claims)
         case "self":
-            from council.agents.desk import CallerAgent
+            from council.agents.file_exchange import CallerAgent
 
             yield CallerAgent(listener)

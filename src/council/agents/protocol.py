@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from council.rules.record import Record
-from council.rules.replies import Stage
-from council.rules.result import Isolation
-from council.rules.usage import Usage
+from council.core.record import Record
+from council.core.replies import Stage
+from council.core.result import Isolation
+from council.core.usage import Usage
 
 MAX_REPLY_BYTES = 1024 * 1024
 

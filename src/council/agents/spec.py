@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from council.rules.record import Record
+from council.core.record import Record
 
 UNKNOWN_FAMILY = "unknown"
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact
 from council.errors import CouncilError
-from council.rules.artifact import MAX_ARTIFACT_BYTES, Artifact
 from council.system.git import GitError, git, git_text
 from council.system.text import decode, within
 

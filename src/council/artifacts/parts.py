@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from council.rules.artifact import Artifact, Part
-from council.rules.diff import FileDiff, Row, parse_diff, with_readable_names
-from council.rules.text import one_line, size
+from council.artifacts.diff import FileDiff, Row, parse_diff, with_readable_names
+from council.core.artifact import Artifact, Part
+from council.core.text import one_line, size
 
 _HEADING = re.compile(r"#{1,6} \S|(?:class|def|async def|function|func|fn|export) ")
 _LARGEST_OUTLINE = 16_000

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from council.artifacts.diff import FileDiff, parse_diff
+from council.artifacts.paths import matcher
+from council.core.artifact import Artifact, Document, LeftOut
+from council.core.secrets import mask
+from council.core.text import count, one_line
 from council.errors import CouncilError
-from council.rules.artifact import Artifact, Document, LeftOut
-from council.rules.diff import FileDiff, parse_diff
-from council.rules.paths import matcher
-from council.rules.secrets import mask
-from council.rules.text import count, one_line
 
 
 def prepare(artifact: Artifact, leave_out: Sequence[str]) -> Artifact:
@@ -18,7 +18,7 @@ def prepare(artifact: Artifact, leave_out: Sequence[str]) -> Artifact:
             tuple(mask(option)[0] for option in artifact.options),
         )
         masked = {"text": text, "name": name, "options": options}
-        return artifact.model_copy(update={**masked, "warnings": _warning(name, kinds)})
+        return artifact.copy_with(**masked, warnings=_warning(name, kinds))
     is_noise = matcher(leave_out)
     kept, left_out, warnings, read = [], [], list[str](), 0
     for file in parse_diff(artifact.text):
@@ -40,7 +40,7 @@ def prepare(artifact: Artifact, leave_out: Sequence[str]) -> Artifact:
             f"left out: {names}. To review text files among them, set `leave_out`"
         )
     changes = {"text": "".join(kept), "left_out": tuple(left_out), "warnings": tuple(warnings)}
-    return artifact.model_copy(update=changes)
+    return artifact.copy_with(**changes)
 
 
 def masked(documents: Sequence[Document]) -> tuple[list[Document], list[str]]:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from council.artifacts.sources import from_text
+from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact
+from council.core.choices import letters
+from council.core.secrets import mask
+from council.core.text import one_line, printable
 from council.errors import CouncilError
-from council.rules.artifact import Artifact
-from council.rules.choices import letters
-from council.rules.secrets import mask
-from council.rules.text import one_line, printable
+from council.system.text import within
 
 
 def pose(question: str, options: Sequence[str] = ()) -> Artifact:
@@ -28,6 +28,7 @@ def pose(question: str, options: Sequence[str] = ()) -> Artifact:
         "## What is wanted",
         f"Say {wanted}, on what evidence, and what would change that.",
     ]
-    statement = from_text("\n\n".join(sections) + "\n", "the question")
+    statement = "\n\n".join(sections) + "\n"
+    within(statement.encode(), MAX_ARTIFACT_BYTES, "the question")
     name = one_line(mask(question)[0], 100)
-    return Artifact(kind="question", name=name, text=statement.text, options=choices)
+    return Artifact(kind="question", name=name, text=statement, options=choices)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from council.artifacts import changes
+from council.artifacts.diff import is_diff
+from council.artifacts.question import pose
+from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact, Document
 from council.errors import CouncilError
-from council.rules.artifact import MAX_ARTIFACT_BYTES, Artifact, Document
-from council.rules.diff import is_diff
 from council.system.gh import gh
 from council.system.git import top_level
 from council.system.text import read_text, text_of, within
@@ -28,14 +29,20 @@ class Source:
     base: str | None = None
     commit: str | None = None
     pr: int | None = None
+    question: str | None = None
 
 
-def read_artifact(source: Source, folder: Path) -> Artifact:
+def read_artifact(source: Source, folder: Path, options: Sequence[str] = ()) -> Artifact:
+    """`options` are the answers that a question offers."""
     given = [
         name for name, value in vars(source).items() if value is not None and value is not False
     ]
+    if len(given) > 1 and source.question is not None:
+        raise CouncilError("a council reviews one artifact. Give a question's material as context")
     if len(given) > 1:
         raise CouncilError(f"a council reviews one artifact. Choose one of: {', '.join(given)}")
+    if source.question is not None:
+        return pose(source.question, options)
     if source.text is not None:
         return from_text(source.text.replace("\r\n", "\n"), "the text given")
     if source.file == Path("-"):

@@ -10,8 +10,8 @@ from typer import Argument, Exit, Option
 from council.cli.flags import AsJson, CouncilFlags
 
 if TYPE_CHECKING:
-    from council.flows.batch.jobs import Job
-    from council.rules.scoring import Evaluation
+    from council.batch.jobs import Job
+    from council.batch.scoring import Evaluation
 
 Estimate = Annotated[
     bool, Option("--dry-run", help="List the artifacts with their cost. Call nothing.")
@@ -19,7 +19,7 @@ Estimate = Annotated[
 
 
 @dataclass(frozen=True)
-class PaceFlags:
+class ParallelismFlags:
     jobs: Annotated[int, Option(metavar="N", min=1, max=256, help="Councils at once.")] = 4
     calls_at_once: Annotated[
         int | None, Option("--concurrency", metavar="N", min=1, help="Calls at once to each agent.")
@@ -31,7 +31,7 @@ class PaceFlags:
 
 def batch(
     flags: CouncilFlags,
-    pace: PaceFlags,
+    parallelism: ParallelismFlags,
     files: Annotated[list[str] | None, Argument(metavar="FILE")] = None,
     commits: Annotated[
         str | None, Option("--commits", "--range", metavar="A..B", help="Each commit of a range.")
@@ -49,21 +49,23 @@ def batch(
     import anyio
     from pydantic_core import to_json
 
+    from council.batch.jobs import BatchLine, Summary, jobs_for
+    from council.batch.run import Parallelism, run_batch
     from council.cli.output import progress
-    from council.flows.batch.jobs import Line, Summary, jobs_for
-    from council.flows.batch.run import Pace, run_batch
     from council.reports.wording import spending
 
     jobs, summary = jobs_for(files or (), commits, Path.cwd()), Summary()
     if dry_run:
         _estimate(jobs, flags)
 
-    def emit(line: Line) -> None:
+    def emit(line: BatchLine) -> None:
         summary.add(line)
         print(to_json(line, ensure_ascii=True).decode(), flush=True)
 
     with progress() as listener:
-        anyio.run(run_batch, jobs, flags.wishes(), Pace(**vars(pace)), emit, listener)
+        anyio.run(
+            run_batch, jobs, flags.invocation(), Parallelism(**vars(parallelism)), emit, listener
+        )
     outcomes = ", ".join(f"{number} {name}" for name, number in summary.outcomes.most_common())
     print(f"{outcomes}; {summary.skipped} already done. {spending(summary.usage)}", file=sys.stderr)
     raise Exit(0 if exit_zero and summary.exit_code < 12 else summary.exit_code)
@@ -71,7 +73,7 @@ def batch(
 
 def evaluate(
     flags: CouncilFlags,
-    pace: PaceFlags,
+    parallelism: ParallelismFlags,
     cases: Annotated[
         int, Option(metavar="N", min=1, help="Bug fixes to try. Each takes two councils.")
     ] = 10,
@@ -82,17 +84,19 @@ def evaluate(
     """Measure your seats on this repository's own past bugs."""
     import anyio
 
-    from council.artifacts.history import cases_in
+    from council.batch.evaluation import jobs_of, run_evaluation
+    from council.batch.history import cases_in
+    from council.batch.run import Parallelism
     from council.cli.output import print_json, progress
-    from council.flows.batch.evaluation import jobs_of, run_evaluation
-    from council.flows.batch.run import Pace
 
-    wishes = flags.wishes()
-    found = cases_in(wishes.root, cases, max_lines)
+    invocation = flags.invocation()
+    found = cases_in(invocation.root, cases, max_lines)
     if dry_run:
         _estimate(jobs_of(found), flags)
     with progress() as listener:
-        evaluation = anyio.run(run_evaluation, found, wishes, Pace(**vars(pace)), listener)
+        evaluation = anyio.run(
+            run_evaluation, found, invocation, Parallelism(**vars(parallelism)), listener
+        )
     if as_json:
         print_json(evaluation)
     else:
@@ -103,12 +107,12 @@ def evaluate(
 def _estimate(jobs: "list[Job]", flags: CouncilFlags) -> None:
     from council.cli.output import say
     from council.errors import CouncilError
-    from council.flows.convene import plan_council
-    from council.flows.preview import preview
+    from council.reviews.preview import preview
+    from council.reviews.start import plan_review
 
     for job in jobs:
         try:
-            say(f"{job.name}: {preview(plan_council(job.read(), flags.wishes())).estimate}")
+            say(f"{job.name}: {preview(plan_review(job.read(), flags.invocation())).estimate}")
         except CouncilError as error:
             say(f"{job.name}: {error}")
     raise Exit
@@ -116,7 +120,7 @@ def _estimate(jobs: "list[Job]", flags: CouncilFlags) -> None:
 
 def _print_evaluation(evaluation: "Evaluation") -> None:
     from council.cli.output import print_table, say
-    from council.rules.text import count, dollars
+    from council.core.text import count, dollars
 
     rows = [
         (

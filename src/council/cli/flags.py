@@ -1,18 +1,22 @@
 """The groups of flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass
 from enum import StrEnum
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from typer import Argument, Option
 
+from council.settings.options import LoopOptions, Names, Options, declarations
+
 if TYPE_CHECKING:
-    from council.flows.convene import Wishes
-    from council.rules.artifact import Artifact
+    from council.core.artifact import Artifact
+    from council.reviews.start import Invocation
+
+_DECLARED = declarations(LoopOptions)
 
 RunName = Annotated[
     str | None, Argument(metavar="RUN", help="An id, a prefix or a folder. Default: the latest.")
@@ -20,13 +24,6 @@ RunName = Annotated[
 NamedRun = Annotated[str, Argument(metavar="RUN", help="An id, a prefix or a folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A settings file.")]
-MaxCost = Annotated[
-    float | None, Option(metavar="USD", help="Stop before a call that would pass this.")
-]
-Timeout = Annotated[
-    float | None,
-    Option(metavar="SECONDS", help="For one seat in one round, retries included. Default: 600."),
-]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Show the seating, prompts and cost. Call nothing.")
 ]
@@ -81,82 +78,55 @@ class SourceFlags:
         return read_artifact(Source(**vars(self)), Path.cwd())
 
 
-@dataclass(frozen=True)
+def flag(name: str) -> Any:
+    """typer's description of an option, from its declaration."""
+    option = _DECLARED[name].option
+    spellings = option.spellings or ("--" + name.replace("_", "-"),)
+    return Option(*spellings, metavar=option.metavar, help=option.help)
+
+
+def _as_typed(hint: Any) -> Any:
+    """The type in which the command line gives an option. `checked` reads it from there."""
+    if hint == Names or get_origin(hint) is Literal:
+        return str
+    if get_origin(hint) is Sequence:
+        return list[str]
+    return _as_typed(get_args(hint)[0]) if get_args(hint) else hint
+
+
+def _signature(group: type[Options]) -> inspect.Signature:
+    """Every default is None, which leaves the choice to the settings files."""
+    hints: dict[str, Any] = {
+        name: Annotated[_as_typed(declared.type) | None, flag(name)]
+        for name, declared in declarations(group).items()
+    }
+    keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY, default=None)
+    named = {**hints, "config": ConfigFile}
+    return inspect.Signature([keyword(name, annotation=hint) for name, hint in named.items()])
+
+
 class CouncilFlags:
-    seats: Annotated[
-        str | None,
-        Option(metavar="AGENT,...", help="Agents, or PERSPECTIVE=AGENT. Default: those found."),
-    ] = None
-    perspectives: Annotated[
-        str | None, Option(metavar="NAME,...", help="Or `none`, for one seat an agent.")
-    ] = None
-    chair: Annotated[
-        str | None, Option(metavar="AGENT", help="Who explains the result, or `none`.")
-    ] = None
-    threshold: Annotated[
-        int | None,
-        Option(
-            "--threshold",
-            "--council-threshold",
-            metavar="N",
-            help="Approvals needed. Default: 4/5 of the seats.",
-        ),
-    ] = None
-    rounds: Annotated[
-        str | None,
-        Option(metavar="auto|1|2", help="`auto` skips round 2 when there is nothing to contest."),
-    ] = None
-    min_families: Annotated[
-        int | None, Option(metavar="N", help="Model families that must answer.")
-    ] = None
-    timeout: Timeout = None
-    replace: Annotated[
-        bool | None,
-        Option("--replace/--no-replace", help="Reseat a perspective whose agent fails."),
-    ] = None
-    max_cost: MaxCost = None
-    context: Annotated[
-        list[Path] | None,
-        Option(metavar="PATH", help="A file for the seats to read too. Repeatable."),
-    ] = None
-    check: Annotated[
-        list[str] | None, Option(metavar="CMD", help="A command that must pass. Repeatable.")
-    ] = None
-    check_timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="For each check. Default: 600.")
-    ] = None
-    reproduce: Annotated[
-        bool | None,
-        Option("--reproduce", help="Run seats' scripts that show a defect, in a sandbox."),
-    ] = None
-    veto: Annotated[
-        bool | None, Option("--veto", help="An undisputed blocker rules out APPROVE.")
-    ] = None
-    panes: Annotated[
-        bool | None, Option("--panes", help="Watch the agents in Herdr or tmux panes.")
-    ] = None
-    memory: Annotated[
-        bool | None, Option("--memory/--no-memory", help="Use what earlier councils learnt.")
-    ] = None
-    config: ConfigFile = None
+    """A flag for each of the `Options`, and --config."""
 
-    def wishes(self, **more: object) -> "Wishes":
-        from council.flows.convene import Wishes
+    __signature__ = _signature(Options)
+
+    def __init__(self, config: Path | None, **given: object) -> None:
+        self._config = config
+        self._given = {name: value for name, value in given.items() if value != []}
+
+    def invocation(self, **more: object) -> "Invocation":
+        from council.reviews.start import Invocation
         from council.settings.config import checked
-        from council.settings.options import Options
 
-        given = {
-            name: value for name, value in vars(self).items() if name != "config" and value != []
-        }
-        return Wishes(Path.cwd(), checked(Options, given | more), self.config)
+        return Invocation(Path.cwd(), checked(self._given | more), self._config)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as typer needs it: each dataclass parameter spread out into its flags."""
+    """The command as typer needs it: each group of flags spread out into parameters."""
     groups: dict[str, Any] = {}
     spread: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(parameter.annotation):
+        if is_dataclass(parameter.annotation) or parameter.annotation is CouncilFlags:
             groups[name] = parameter.annotation
             spread += inspect.signature(groups[name]).parameters.values()
         else:
@@ -165,7 +135,9 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gathered(**values: object) -> None:
         for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+            values[name] = group(
+                **{each: values.pop(each) for each in inspect.signature(group).parameters}
+            )
         command(**values)
 
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in spread]

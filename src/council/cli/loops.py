@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
-from council.cli.flags import CouncilFlags, Detach, DryRun, OutputFlags
+from council.cli.flags import CouncilFlags, Detach, DryRun, OutputFlags, flag
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
-    from council.flows.convene import Wishes
-    from council.flows.loops.charter import Order
-    from council.store.runs import Run
+    from council.loops.spec import LoopRequest
+    from council.reviews.start import Invocation
+    from council.runs.folder import Run
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,8 @@ class LoopFlags:
     auto_council: Annotated[
         bool, Option("--auto-council", help="The same, if `council trigger` says so.")
     ] = False
-    planner: Annotated[
-        str | None, Option(metavar="AGENT", help="Who writes the plan or the stories.")
-    ] = None
-    max_iterations: Annotated[int | None, Option(metavar="N", help="Default: 5.")] = None
+    planner: Annotated[str | None, flag("planner")] = None
+    max_iterations: Annotated[int | None, flag("max_iterations")] = None
 
     @property
     def task(self) -> str:
@@ -51,18 +49,20 @@ def ralplan(
     detach: Detach = False,
 ) -> None:
     """Plan until the reviewers approve. Changes no source file."""
-    from council.cli.running import see_through
-    from council.flows.loops.charter import Order
-    from council.flows.supervise import Limits
+    from council.cli.running import run_to_end
+    from council.loops.spec import LoopRequest
+    from council.runs.control import Limits
 
     if interactive and detach:
         raise CouncilError("--interactive needs this terminal, so it cannot go with --detach")
-    order = Order("ralplan", loop.task, loop.council, loop.auto_council, deliberate=deliberate)
-    wishes = flags.wishes(planner=loop.planner, max_iterations=loop.max_iterations)
-    run = _open(order, wishes, output, dry_run)
+    request = LoopRequest(
+        "ralplan", loop.task, loop.council, loop.auto_council, deliberate=deliberate
+    )
+    invocation = flags.invocation(planner=loop.planner, max_iterations=loop.max_iterations)
+    run = _open(request, invocation, output, dry_run)
     if interactive:
-        _confer(run, output)
-    see_through(run, output, detach, Limits())
+        _ask_for_approval(run, output)
+    run_to_end(run, output, detach, Limits())
 
 
 def ralph(
@@ -70,9 +70,7 @@ def ralph(
     flags: CouncilFlags,
     output: OutputFlags,
     plan: Annotated[Path | None, Option(metavar="FILE", help="A plan to carry out.")] = None,
-    executor: Annotated[
-        str | None, Option(metavar="AGENT", help="An agent CLI or a command.")
-    ] = None,
+    executor: Annotated[str | None, flag("executor")] = None,
     worktree: Annotated[bool, Option("--worktree", help="Work in a separate folder.")] = False,
     dry_run: DryRun = False,
     detach: Detach = False,
@@ -81,40 +79,44 @@ def ralph(
 
     Works on a new branch, runs the checks itself, and never pushes.
     """
-    from council.cli.running import see_through
-    from council.flows.loops.charter import Order
-    from council.flows.supervise import Limits
+    from council.cli.running import run_to_end
+    from council.loops.spec import LoopRequest
+    from council.runs.control import Limits
 
-    order = Order("ralph", loop.task, loop.council, loop.auto_council, plan=plan, worktree=worktree)
-    wishes = flags.wishes(
+    request = LoopRequest(
+        "ralph", loop.task, loop.council, loop.auto_council, plan=plan, worktree=worktree
+    )
+    invocation = flags.invocation(
         planner=loop.planner, executor=executor, max_iterations=loop.max_iterations
     )
-    see_through(_open(order, wishes, output, dry_run), output, detach, Limits())
+    run_to_end(_open(request, invocation, output, dry_run), output, detach, Limits())
 
 
-def _open(order: "Order", wishes: "Wishes", output: OutputFlags, dry_run: bool) -> "Run":
+def _open(
+    request: "LoopRequest", invocation: "Invocation", output: OutputFlags, dry_run: bool
+) -> "Run":
     from council.cli.output import print_preview
-    from council.flows.loops.charter import draw_up_charter, file_charter
-    from council.flows.loops.start import preview_loop
+    from council.loops.run import preview_loop
+    from council.loops.spec import build_loop_spec, create_loop_run
 
-    charter = draw_up_charter(order, wishes)
+    spec = build_loop_spec(request, invocation)
     if dry_run:
-        print_preview(preview_loop(charter), output)
+        print_preview(preview_loop(spec), output)
         raise Exit
-    return file_charter(charter)
+    return create_loop_run(spec)
 
 
-def _confer(run: "Run", output: OutputFlags) -> NoReturn:
+def _ask_for_approval(run: "Run", output: OutputFlags) -> NoReturn:
     import anyio
 
     from council.cli.output import conclude, progress
-    from council.flows.loops.ralplan import ask_for_changes, give_approval
-    from council.flows.loops.start import conduct_loop
-    from council.flows.supervise import Limits
+    from council.loops.ralplan import ask_for_changes, give_approval
+    from council.loops.run import run_loop
+    from council.runs.control import Limits
 
     while True:
         with progress() as listener:
-            outcome = anyio.run(conduct_loop, run, listener, Limits())
+            outcome = anyio.run(run_loop, run, listener, Limits())
         if outcome.status != "approved" or not outcome.plan:
             conclude(outcome, output)
         print(f"\n{Path(outcome.plan).read_text(encoding='utf-8')}", file=sys.stderr)

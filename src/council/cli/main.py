@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 from council import __version__
-from council.cli import batch, loops, memory, protocol, reviews, runs, setup
+from council.cli import batch, loops, manual, memory, reviews, runs, setup
 from council.cli.flags import with_groups
 from council.errors import CancelledError, CouncilError
 
@@ -21,10 +21,10 @@ _COMMANDS = (
     *(loops.ralplan, loops.ralph, batch.batch, batch.evaluate),
     *(runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.comment),
     *(memory.dismiss, memory.confirm, setup.doctor, setup.install, setup.mcp),
-    *(protocol.init, protocol.status, protocol.missing),
-    *(protocol.replace, protocol.findings, protocol.synthesize),
+    *(manual.init, manual.status, manual.missing),
+    *(manual.replace, manual.findings, manual.synthesize),
 )
-_LENIENT = (protocol.init, protocol.status, protocol.missing)
+_LENIENT = (manual.init, manual.status, manual.missing)
 _INTERRUPTED = 130
 
 
@@ -55,7 +55,7 @@ def _app(wanted: str) -> Typer:
     )
     named = {"eval" if each is batch.evaluate else each.__name__: each for each in _COMMANDS}
     for name in [wanted] if wanted in named else named:
-        settings = protocol.LENIENT if named[name] in _LENIENT else None
+        settings = manual.LENIENT if named[name] in _LENIENT else None
         app.command(name, context_settings=settings)(with_groups(named[name]))
     if wanted not in named:
         app.add_typer(memory.app, name="memory")
@@ -85,8 +85,8 @@ def _prepare_process() -> None:
 
 
 def _fail(message: str, code: int) -> NoReturn:
+    from council.core.text import printable
     from council.reports.wording import defused
-    from council.rules.text import printable
 
     print(defused(printable(f"council: {message}")), file=sys.stderr)
     sys.exit(code)

@@ -9,13 +9,13 @@ from council.cli.flags import AsJson, NamedRun
 from council.errors import CouncilError
 
 FindingName = Annotated[str, Argument(metavar="FINDING", help="Its id, such as F2.")]
-Perspective = Annotated[str | None, Option(metavar="NAME", help="Default: all of them.")]
+PerspectiveName = Annotated[str | None, Option(metavar="NAME", help="Default: all of them.")]
 
 app = Typer(rich_markup_mode=None)
 
 
 def _root() -> Path:
-    from council.store.runs import project_root
+    from council.runs.folder import project_root
 
     return project_root(Path.cwd())
 
@@ -23,8 +23,8 @@ def _root() -> Path:
 def _judge(run: str, name: str, dismissed: bool, reason: str) -> None:
     from council.artifacts.sources import as_text
     from council.cli.output import say
-    from council.flows.lessons import judge
-    from council.store.runs import find_run
+    from council.memory.lessons import judge
+    from council.runs.folder import find_run
 
     finding = judge(find_run(run, Path.cwd()), name, _root(), dismissed, as_text(reason))
     say(f"{'Dismissed' if dismissed else 'Confirmed'} {finding.id}: {finding.title}")
@@ -56,10 +56,10 @@ def memory(context: Context, as_json: AsJson = False) -> None:
 
 
 @app.command("list")
-def list_memories(perspective: Perspective = None, as_json: AsJson = False) -> None:
+def list_memories(perspective: PerspectiveName = None, as_json: AsJson = False) -> None:
     """List the memories."""
     from council.cli.output import print_json, print_table, say
-    from council.flows.remembered import memories_of
+    from council.memory.manage import memories_of
 
     found = memories_of(_root(), perspective)
     if as_json:
@@ -71,10 +71,12 @@ def list_memories(perspective: Perspective = None, as_json: AsJson = False) -> N
 
 
 @app.command()
-def add(text: Annotated[str, Argument(metavar="TEXT")], perspective: Perspective = None) -> None:
+def add(
+    text: Annotated[str, Argument(metavar="TEXT")], perspective: PerspectiveName = None
+) -> None:
     """Add a note for later councils."""
     from council.artifacts.sources import words_or_stdin
-    from council.flows.remembered import add_note
+    from council.memory.manage import add_note
 
     added = add_note(_root(), words_or_stdin(text), perspective)
     print(f"Added memory {added.id}." if added else "That is already remembered.")
@@ -86,7 +88,7 @@ def forget(
     everything: Annotated[bool, Option("--all", help="All of this repository's.")] = False,
 ) -> None:
     """Forget memories."""
-    from council.flows.remembered import forget_numbered
+    from council.memory.manage import forget_numbered
 
     if bool(numbers) == everything:
         raise CouncilError("give either the ids that `council memory list` shows, or --all")
@@ -99,7 +101,7 @@ def export(
 ) -> None:
     """Write the memories as JSON."""
     from council.cli.output import print_json
-    from council.flows.remembered import Export, memories_of
+    from council.memory.manage import Export, memories_of
     from council.system.files import write_atomically
 
     exported = Export(memories=memories_of(_root()))
@@ -112,7 +114,7 @@ def export(
 @app.command("import")
 def import_file(file: Annotated[Path, Argument(metavar="FILE", help="Or - for stdin.")]) -> None:
     """Add exported memories. Those already here are skipped."""
-    from council.flows.remembered import import_memories
+    from council.memory.manage import import_memories
     from council.system.text import read_text
 
     text = read_text(Path("/dev/stdin") if file == Path("-") else file, limit=1 << 30)
@@ -123,7 +125,7 @@ def import_file(file: Annotated[Path, Argument(metavar="FILE", help="Or - for st
 def stats(as_json: AsJson = False) -> None:
     """Show each perspective's and family's confirmed and dismissed findings."""
     from council.cli.output import print_json, print_table
-    from council.flows.remembered import memories_of, track_record
+    from council.memory.manage import memories_of, track_record
 
     record = track_record(memories_of(_root()))
     if as_json:

@@ -11,13 +11,13 @@ from pydantic_core import to_json
 from typer import Exit
 
 from council.cli.flags import Format, OutputFlags
+from council.core.events import Listener
+from council.core.loop_result import LoopResult
+from council.core.preview import Preview
+from council.core.result import Result
+from council.core.text import one_line
 from council.reports.progress import PlainProgress
 from council.reports.wording import defused
-from council.rules.events import Listener
-from council.rules.loop import LoopResult
-from council.rules.preview import Preview
-from council.rules.result import Result
-from council.rules.text import one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -81,7 +81,7 @@ def report(outcome: Result | LoopResult, chosen: Format) -> None:
 
             print(defused(synthesis(outcome)), end="")
         case Format.html:
-            from council.flows.pages import page_of
+            from council.reports.page_data import page_of
 
             print(page_of(outcome))
         case Format.sarif:

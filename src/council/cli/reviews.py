@@ -1,4 +1,4 @@
-"""The commands that convene one council."""
+"""The commands that start one review."""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,10 +18,10 @@ from council.cli.flags import (
 )
 from council.errors import CouncilError
 
-Question = Annotated[
+QuestionText = Annotated[
     str, Argument(metavar="QUESTION", help="The question, or - for standard input.")
 ]
-Options = Annotated[
+Choices = Annotated[
     list[str] | None,
     Option("--option", metavar="TEXT", help="An answer to choose from. Give two or more."),
 ]
@@ -45,17 +45,17 @@ def review(
     Exits 0 for APPROVE, 10 for ITERATE, 11 for REJECT and 12 for BLOCKED.
     """
     from council.cli.output import conclude, print_json, say
-    from council.cli.running import hold_council
-    from council.flows.convene import plan_council
+    from council.cli.running import run_planned
+    from council.core.events import Note
     from council.reports.progress import PlainProgress
-    from council.rules.events import Note
-    from council.rules.trigger import trigger_for
+    from council.reviews.start import plan_review
+    from council.trigger import trigger_for
 
     if comment and (source.pr is None or detach):
         raise CouncilError("--comment needs --pr N and no --detach. For any run: council comment")
-    wishes, artifact = flags.wishes(), source.read()
+    invocation, artifact = flags.invocation(), source.read()
     if if_triggered:
-        fired = trigger_for(artifact, wishes.settings(artifact).trigger)
+        fired = trigger_for(artifact, invocation.settings(artifact).trigger)
         if not fired.convene:
             if output.chosen == Format.json:
                 print_json(fired)
@@ -63,9 +63,9 @@ def review(
                 say(f"No council was convened, and nothing was reviewed: {fired.explanation}")
             return
         PlainProgress()(Note(f"Convening, because of: {fired.explanation}"))
-    result = hold_council(plan_council(artifact, wishes), output, dry_run, detach)
+    result = run_planned(plan_review(artifact, invocation), output, dry_run, detach)
     if comment and source.pr:
-        from council.flows.pull_request import post_comment
+        from council.github.comments import post_comment
 
         try:
             post_comment(result, source.pr, Path.cwd())
@@ -75,43 +75,43 @@ def review(
 
 
 def ask(
-    question: Question,
+    question: QuestionText,
     flags: CouncilFlags,
     output: OutputFlags,
-    options: Options = None,
+    options: Choices = None,
     dry_run: DryRun = False,
     detach: Detach = False,
 ) -> None:
     """Put a question to the council. Also: council "QUESTION"."""
-    from council.artifacts.question import pose
-    from council.artifacts.sources import words_or_stdin
+    from council.artifacts.sources import Source, read_artifact, words_or_stdin
     from council.cli.output import conclude
-    from council.cli.running import hold_council
-    from council.flows.convene import plan_council
+    from council.cli.running import run_planned
+    from council.reviews.start import plan_review
 
-    agenda = plan_council(pose(words_or_stdin(question), options or ()), flags.wishes())
-    conclude(hold_council(agenda, output, dry_run, detach), output)
+    artifact = read_artifact(Source(question=words_or_stdin(question)), Path.cwd(), options or ())
+    prompts = plan_review(artifact, flags.invocation())
+    conclude(run_planned(prompts, output, dry_run, detach), output)
 
 
 def followup(
     run: NamedRun,
-    question: Question,
+    question: QuestionText,
     flags: CouncilFlags,
     output: OutputFlags,
-    options: Options = None,
+    options: Choices = None,
     dry_run: DryRun = False,
     detach: Detach = False,
 ) -> None:
     """Ask a narrower question of an earlier council."""
     from council.artifacts.sources import words_or_stdin
     from council.cli.output import conclude
-    from council.cli.running import hold_council
-    from council.flows.convene import plan_followup
-    from council.store.runs import find_run
+    from council.cli.running import run_planned
+    from council.reviews.start import plan_followup
+    from council.runs.folder import find_run
 
     earlier = find_run(run, Path.cwd())
-    agenda = plan_followup(earlier, words_or_stdin(question), options or (), flags.wishes())
-    conclude(hold_council(agenda, output, dry_run, detach), output)
+    prompts = plan_followup(earlier, words_or_stdin(question), options or (), flags.invocation())
+    conclude(run_planned(prompts, output, dry_run, detach), output)
 
 
 def trigger(
@@ -122,15 +122,14 @@ def trigger(
 ) -> None:
     """Say whether a change deserves a council. Calls no model."""
     from council.cli.output import print_json, say
-    from council.rules.trigger import trigger_for, trigger_for_task
-    from council.settings.config import load_config
-    from council.settings.options import Options
-    from council.store.runs import project_root
+    from council.runs.folder import project_root
+    from council.settings.config import load_settings
+    from council.trigger import trigger_for, trigger_for_task
 
     if task is not None and (source != SourceFlags() or not task.strip()):
         raise CouncilError("give either --task with some text, or a change")
     artifact = source.read() if task is None else None
-    rules = load_config(project_root(Path.cwd()), Options(), config, artifact).trigger
+    rules = load_settings(project_root(Path.cwd()), None, config, artifact).trigger
     fired = trigger_for(artifact, rules) if artifact else trigger_for_task(task or "", rules)
     if as_json:
         print_json(fired)

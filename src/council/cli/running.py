@@ -1,4 +1,4 @@
-"""Seeing a run through, in this terminal or in the background."""
+"""Running a review or a loop, in this terminal or in the background."""
 
 from typing import NoReturn
 
@@ -7,61 +7,74 @@ from typer import Exit
 
 from council.cli.flags import Format, OutputFlags
 from council.cli.output import conclude, print_json, print_preview, progress, say
-from council.flows import supervise
-from council.flows.agenda import Agenda
-from council.flows.convene import convene
-from council.flows.preview import preview
-from council.flows.watch import Standing, standing_of, wait
+from council.core.events import Listener
+from council.core.loop_result import LoopResult
+from council.core.result import Result
 from council.reports.progress import PlainProgress
-from council.rules.loop import LoopResult
-from council.rules.result import Result
-from council.store.runs import Run
+from council.reviews.engine import run_review
+from council.reviews.preview import preview
+from council.reviews.prompts import Prompts
+from council.reviews.start import create_run
+from council.runs import control
+from council.runs.folder import Run
+from council.runs.watch import RunProgress, progress_of, wait
+from council.system.nesting import refuse_if_nested
 
 STILL_RUNNING = 13
 _UNTIL_OWN_TURN = 24 * 3600
 
 
-def hold_council(agenda: Agenda, output: OutputFlags, dry_run: bool, detach: bool) -> Result:
-    """Returns only if the council was held here."""
+def run_planned(prompts: Prompts, output: OutputFlags, dry_run: bool, detach: bool) -> Result:
+    """Returns only if the review ran in this process."""
     if dry_run:
-        print_preview(preview(agenda), output)
+        print_preview(preview(prompts), output)
         raise Exit
-    run = convene(agenda, PlainProgress())
-    hand_over(run, output, detach)
+    run = create_run(prompts, PlainProgress())
+    detach_if_needed(run, output, detach)
     with progress() as listener:
-        return anyio.run(supervise.conduct, run, listener)
+        return anyio.run(run_review, run, listener)
 
 
-def see_through(run: Run, output: OutputFlags, detach: bool, limits: supervise.Limits) -> NoReturn:
-    hand_over(run, output, detach, limits)
+def run_to_end(run: Run, output: OutputFlags, detach: bool, limits: control.Limits) -> NoReturn:
+    detach_if_needed(run, output, detach, limits)
     with progress() as listener:
-        outcome = anyio.run(supervise.resume, run, listener, limits)
+        outcome = anyio.run(_resume, run, listener, limits)
     conclude(outcome, output)
 
 
-def hand_over(
-    run: Run, output: OutputFlags, detach: bool, limits: supervise.Limits | None = None
+async def _resume(run: Run, listener: Listener, limits: control.Limits) -> Result | LoopResult:
+    refuse_if_nested()
+    run.refuse_if_tracked()
+    if not run.is_loop:
+        return await run_review(run, listener, limits)
+    from council.loops.run import run_loop
+
+    return await run_loop(run, listener, limits)
+
+
+def detach_if_needed(
+    run: Run, output: OutputFlags, detach: bool, limits: control.Limits | None = None
 ) -> None:
     """A caller that holds a seat must get its shell back, so its council is detached too."""
     if detach:
-        supervise.detach(run, limits)
-        _print_standing(standing_of(run), output)
+        control.detach(run, limits)
+        _print_progress(progress_of(run), output)
         raise Exit
-    if supervise.seats_caller(run):
-        supervise.detach(run, limits)
-        report_standing(wait(run, _UNTIL_OWN_TURN), output)
+    if control.seats_caller(run):
+        control.detach(run, limits)
+        report_progress(wait(run, _UNTIL_OWN_TURN), output)
 
 
-def report_standing(standing: Standing | Result | LoopResult, output: OutputFlags) -> NoReturn:
-    if not isinstance(standing, Standing):
-        conclude(standing, output)
-    _print_standing(standing, output)
+def report_progress(state: RunProgress | Result | LoopResult, output: OutputFlags) -> NoReturn:
+    if not isinstance(state, RunProgress):
+        conclude(state, output)
+    _print_progress(state, output)
     raise Exit(STILL_RUNNING)
 
 
-def _print_standing(standing: Standing, output: OutputFlags) -> None:
+def _print_progress(state: RunProgress, output: OutputFlags) -> None:
     if output.chosen == Format.json:
-        return print_json(standing)
-    for line in standing.progress:
+        return print_json(state)
+    for line in state.progress:
         say(line)
-    return say(standing.next)
+    return say(state.next)

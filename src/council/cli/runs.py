@@ -5,17 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
-from council.cli.flags import AsJson, Detach, MaxCost, OutputFlags, RunName, Timeout
+from council.cli.flags import AsJson, Detach, OutputFlags, RunName, flag
 
 
 def runs(as_json: AsJson = False) -> None:
     """List this repository's runs, the latest first."""
     from council.cli.output import print_json, print_table, say
-    from council.flows.watch import listings
-    from council.rules.text import one_line
-    from council.store.runs import project_root
+    from council.core.text import one_line
+    from council.runs.folder import project_root
+    from council.runs.watch import run_summaries
 
-    found = listings(project_root(Path.cwd()))
+    found = run_summaries(project_root(Path.cwd()))
     if as_json:
         print_json(found)
     elif found:
@@ -32,13 +32,13 @@ def show(
 ) -> None:
     """Show a run's result again, in any format."""
     from council.cli.output import report, say
-    from council.flows.watch import outcome_of
-    from council.store.runs import find_run
+    from council.runs.folder import find_run
+    from council.runs.watch import outcome_of
 
     outcome = outcome_of(find_run(run, Path.cwd()))
     if not open_page:
         return report(outcome, output.chosen)
-    from council.flows.pages import open_page_of
+    from council.reports.page_data import open_page_of
 
     return say(f"The report is at {open_page_of(outcome)}")
 
@@ -46,19 +46,18 @@ def show(
 def resume(
     output: OutputFlags,
     run: RunName = None,
-    max_cost: MaxCost = None,
-    timeout: Timeout = None,
+    max_cost: Annotated[float | None, flag("max_cost")] = None,
+    timeout: Annotated[float | None, flag("timeout")] = None,
     detach: Detach = False,
 ) -> None:
     """Finish a run that was stopped or blocked. No finished call is repeated."""
-    from council.cli.running import see_through
-    from council.flows.supervise import Limits
+    from council.cli.running import run_to_end
+    from council.runs.control import Limits
+    from council.runs.folder import find_run
     from council.settings.config import checked
-    from council.settings.options import Options
-    from council.store.runs import find_run
 
-    checked(Options, {"max_cost": max_cost, "timeout": timeout})
-    see_through(find_run(run, Path.cwd()), output, detach, Limits(max_cost, timeout))
+    checked({"max_cost": max_cost, "timeout": timeout})
+    run_to_end(find_run(run, Path.cwd()), output, detach, Limits(max_cost, timeout))
 
 
 def wait(
@@ -69,21 +68,21 @@ def wait(
     ] = 45,
 ) -> None:
     """Wait for a run in the background. Exits 13 if it is still going."""
-    from council.cli.running import report_standing
-    from council.flows import watch
-    from council.store.runs import find_run
+    from council.cli.running import report_progress
+    from council.runs import watch
+    from council.runs.folder import find_run
 
-    report_standing(watch.wait(find_run(run, Path.cwd()), seconds), output)
+    report_progress(watch.wait(find_run(run, Path.cwd()), seconds), output)
 
 
 def cancel(run: RunName = None, as_json: AsJson = False) -> None:
     """Stop a run from another terminal. It can be resumed."""
     from council.cli.output import print_json, say
-    from council.flows import supervise
-    from council.store.runs import find_run
+    from council.runs import control
+    from council.runs.folder import find_run
 
     found = find_run(run, Path.cwd())
-    stopped = supervise.cancel(found)
+    stopped = control.cancel(found)
     if as_json:
         print_json({"run_id": found.id, "cancelled": stopped})
     elif stopped:
@@ -97,8 +96,8 @@ def comment(
 ) -> None:
     """Post a result on a pull request. A later one replaces it."""
     from council.cli.output import say
-    from council.flows.pull_request import post_comment
-    from council.flows.watch import outcome_of
-    from council.store.runs import find_run
+    from council.github.comments import post_comment
+    from council.runs.folder import find_run
+    from council.runs.watch import outcome_of
 
     say(post_comment(outcome_of(find_run(run, Path.cwd())), pr, Path.cwd()))

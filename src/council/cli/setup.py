@@ -9,7 +9,7 @@ from council.cli.flags import AsJson, ConfigFile
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
-    from council.flows.doctor import Checkup, Tool
+    from council.doctor import Diagnosis, Tool
 
 
 def doctor(
@@ -21,33 +21,35 @@ def doctor(
 ) -> None:
     """Show what is installed, and who would be seated."""
     from council.cli.output import print_json
-    from council.flows.doctor import check_up
-    from council.store.runs import project_root
+    from council.doctor import diagnose
+    from council.runs.folder import project_root
 
-    checkup = check_up(project_root(Path.cwd()), config, live)
+    diagnosis = diagnose(project_root(Path.cwd()), config, live)
     if as_json:
-        print_json(checkup)
+        print_json(diagnosis)
     else:
-        _print_checkup(checkup)
-    if not all(call.ok for call in checkup.live):
+        _print_diagnosis(diagnosis)
+    if not all(call.ok for call in diagnosis.live):
         raise Exit(12)
 
 
-def _print_checkup(checkup: "Checkup") -> None:
+def _print_diagnosis(diagnosis: "Diagnosis") -> None:
     from council.cli.output import print_table, say
 
-    print_table(("", "Tool", "Version", "Family", "Login"), [_row(tool) for tool in checkup.tools])
+    print_table(
+        ("", "Tool", "Version", "Family", "Login"), [_row(tool) for tool in diagnosis.tools]
+    )
     print()
-    if checkup.seats:
-        seats = [(seat.name, seat.agent, seat.family) for seat in checkup.seats]
-        print_table(("Seat", "Agent", "Family"), [*seats, ("chair", checkup.chair or "none", "")])
+    if diagnosis.seats:
+        seats = [(seat.name, seat.agent, seat.family) for seat in diagnosis.seats]
+        print_table(("Seat", "Agent", "Family"), [*seats, ("chair", diagnosis.chair or "none", "")])
         print()
-    for tool in checkup.tools:
+    for tool in diagnosis.tools:
         if advice := "; ".join(filter(None, [tool.fix, tool.note])):
             say(f"{tool.name}: {advice}")
-    for line in (*checkup.problems, *checkup.warnings):
+    for line in (*diagnosis.problems, *diagnosis.warnings):
         say(f"! {line}")
-    for call in checkup.live:
+    for call in diagnosis.live:
         say(f"Called {call.agent}: {call.error or f'it answered in {call.seconds} s'}")
 
 
@@ -77,7 +79,7 @@ def install(
     from council.cli.output import say
     from council.hosts import install as skills
     from council.hosts.profiles import create_profiles
-    from council.store.runs import project_root
+    from council.runs.folder import project_root
 
     if profiles and (host != "hermes" or project or uninstall):
         raise CouncilError(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from council.agents.cli.catalog import CLIS
 from council.agents.cli.profile import folder, settings_text
+from council.core.text import suggestion
 from council.errors import CouncilError
-from council.settings.options import suggestion
 from council.system.files import write_atomically
 
 SKILLS = ("council", "ralplan", "ralph")

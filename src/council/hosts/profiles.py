@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from council.agents.cli.catalog import cli_spec, not_usable
 from council.agents.cli.hermes import home, profile_folder
 from council.agents.cli.profile import inherited
+from council.core.text import one_line
 from council.errors import CouncilError
 from council.prompts.perspectives import COUNCIL, built_in
-from council.rules.text import one_line
 from council.system.environment import BASIC_VARIABLES
 from council.system.files import write_atomically
 

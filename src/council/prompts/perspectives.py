@@ -3,8 +3,8 @@
 import tomllib
 from pathlib import Path, PurePath
 
-from council.rules.artifact import Artifact
-from council.rules.record import Record
+from council.core.artifact import Artifact
+from council.core.record import Record
 
 COUNCIL = ("contrarian", "first-principles", "expansionist", "outsider", "executor")
 BUILT_IN = (*COUNCIL, "architect", "critic")

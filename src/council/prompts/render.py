@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from council.rules.text import one_line, size
+from council.core.text import one_line, size
 
 _LONGEST_EXCERPT = 8000
 

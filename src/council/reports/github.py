@@ -1,12 +1,12 @@
 """GitHub's annotations, and the text of a pull request's comment or a job's summary."""
 
+from council.core.loop_result import LoopResult
+from council.core.replies import Severity
+from council.core.result import Result
+from council.core.text import one_line
+from council.findings.figures import mark_unverified
 from council.reports import wording
 from council.reports.markdown import synthesis
-from council.rules.figures import mark_unverified
-from council.rules.loop import LoopResult
-from council.rules.replies import Severity
-from council.rules.result import Result
-from council.rules.text import one_line
 
 COMMENT_MARK = "<!-- council:comment -->"
 _LEVELS: dict[Severity, str] = {"blocker": "error", "major": "warning", "minor": "notice"}

@@ -8,13 +8,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from council.core.findings import Finding
+from council.core.loop_result import LoopResult
+from council.core.result import Call, Result
+from council.core.text import dollars, printable
+from council.findings.figures import mark_unverified
 from council.reports import wording
 from council.reports.listing import listings
-from council.rules.figures import mark_unverified
-from council.rules.findings import Finding
-from council.rules.loop import LoopResult
-from council.rules.result import Call, Result
-from council.rules.text import dollars, printable
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class FullReview:
 
 
 @dataclass(frozen=True)
-class Dossier:
+class PageData:
     """All that the page shows. For a loop, `result` is its last council."""
 
     result: Result | None
@@ -42,8 +42,8 @@ class _Bar:
     width: float
 
 
-def page(dossier: Dossier) -> str:
-    result = dossier.result
+def page(data: PageData) -> str:
+    result = data.result
     unverified = result.unverified if result else []
     reader = MarkdownIt("commonmark", {"html": False}).enable("table")
     reader.disable(["link", "image", "autolink", "reference", "heading", "lheading"])
@@ -64,17 +64,17 @@ def page(dossier: Dossier) -> str:
         "dollars": dollars,
     }
     shown = []
-    if result and dossier.artifact:
+    if result and data.artifact:
         subject = result.artifact
         live = [finding for finding in result.findings if not finding.dismissed]
-        shown = listings(dossier.artifact, subject.kind == "diff", subject.name, live)
+        shown = listings(data.artifact, subject.kind == "diff", subject.name, live)
     return environment.get_template("page.html").render(
         result=result,
-        run=dossier.loop,
-        reviews=dossier.reviews,
+        run=data.loop,
+        reviews=data.reviews,
         listings=shown,
         placed={f.id for listing in shown for line in listing.lines for f in line.findings},
-        bars=_timeline(dossier.calls),
+        bars=_timeline(data.calls),
         wording=wording,
         role=_role,
     )

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from council.rules.diff import Row, parse_diff
-from council.rules.findings import Finding
+from council.artifacts.diff import Row, parse_diff
+from council.core.findings import Finding
 
 _SHOWN_WHOLE = 3000
 _CONTEXT = 6
 
 
 @dataclass
-class Line:
+class SourceLine:
     kind: str
     number: int | None
     text: str
@@ -19,12 +19,12 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FileListing:
     path: str
-    lines: list[Line]
+    lines: list[SourceLine]
 
 
-def listings(text: str, is_diff: bool, name: str, findings: Sequence[Finding]) -> list[Listing]:
+def listings(text: str, is_diff: bool, name: str, findings: Sequence[Finding]) -> list[FileListing]:
     """Of a long artifact, only the lines around the findings."""
     if is_diff:
         files = [(file.path, file.rows) for file in parse_diff(text)]
@@ -37,15 +37,16 @@ def listings(text: str, is_diff: bool, name: str, findings: Sequence[Finding]) -
         here = [f for f in findings if f.path == path or (f.path is None and not is_diff)]
         lines = _annotated(rows, here)
         if not is_long or here:
-            shown.append(Listing(path, list(_around_findings(lines)) if is_long else lines))
+            shown.append(FileListing(path, list(_around_findings(lines)) if is_long else lines))
     return shown
 
 
-def _annotated(rows: Sequence[Row], findings: Sequence[Finding]) -> list[Line]:
+def _annotated(rows: Sequence[Row], findings: Sequence[Finding]) -> list[SourceLine]:
     is_header = ("diff --git ", "index ", "--- ", "+++ ")
     rows = [row for row in rows if not (row.kind == "other" and row.raw.startswith(is_header))]
     lines = [
-        Line(row.kind, row.line if row.kind in ("added", "kept") else None, row.raw) for row in rows
+        SourceLine(row.kind, row.line if row.kind in ("added", "kept") else None, row.raw)
+        for row in rows
     ]
     # A removed row has the number of the row after it, which comes later and so takes its place.
     by_number = {row.line: line for row, line in zip(rows, lines, strict=True) if row.line}
@@ -55,11 +56,11 @@ def _annotated(rows: Sequence[Row], findings: Sequence[Finding]) -> list[Line]:
     return lines
 
 
-def _around_findings(lines: Sequence[Line]) -> Iterator[Line]:
+def _around_findings(lines: Sequence[SourceLine]) -> Iterator[SourceLine]:
     marked = (at for at, line in enumerate(lines) if line.findings)
     kept = {near for at in marked for near in range(at - _CONTEXT, at + _CONTEXT + 1)}
     for at, line in enumerate(lines):
         if at in kept:
             yield line
         elif at == 0 or at - 1 in kept:
-            yield Line("hunk", None, "⋯")
+            yield SourceLine("hunk", None, "⋯")

@@ -12,12 +12,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from council.core.events import Advanced, Event, Listener, Note, SeatChanged, Spent, StageBegan
+from council.core.replies import Vote
+from council.core.usage import Usage, total
 from council.reports.progress import STAGES, sentence
 from council.reports.terminal import COLOURS, plain
 from council.reports.wording import spending
-from council.rules.events import Advanced, Event, Listener, Note, SeatChanged, Spent, StageBegan
-from council.rules.replies import Vote
-from council.rules.usage import Usage, total
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _MARKS = {"waiting": "·", "done": "✓", "missing": "✗"}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from council.core.findings import Finding, Measurement
+from council.core.loop_result import LoopResult
+from council.core.result import Result
+from council.core.text import count, one_line, printable
+from council.findings.figures import mark_unverified
 from council.reports import wording
-from council.rules.figures import mark_unverified
-from council.rules.findings import Finding, Measurement
-from council.rules.loop import LoopResult
-from council.rules.result import Result
-from council.rules.text import count, one_line, printable
 
 _ACTIVE = re.compile(
     r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<name>(?<![^\W_])(?:@[\w/-]*)+|__\w+__)|[\\`<\[\]*]|&(?=#?\w+;)"

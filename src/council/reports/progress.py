@@ -2,10 +2,10 @@
 
 import sys
 
+from council.core.events import Advanced, Event, Note, SeatChanged, StageBegan, VerdictReached
+from council.core.replies import Stage
+from council.core.text import one_line
 from council.reports.wording import defused
-from council.rules.events import Advanced, Event, Note, SeatChanged, StageBegan, VerdictReached
-from council.rules.replies import Stage
-from council.rules.text import one_line
 
 STAGES: dict[Stage, str] = {
     "review": "Round 1: blind review",

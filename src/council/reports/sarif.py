@@ -6,12 +6,12 @@ from collections import Counter
 from importlib.metadata import version
 from urllib.parse import quote
 
+from council.core.findings import Finding
+from council.core.loop_result import LoopResult
+from council.core.replies import Severity
+from council.core.result import EXIT_CODES, Result
 from council.reports import wording
 from council.reports.markdown import inline
-from council.rules.findings import Finding
-from council.rules.loop import LoopResult
-from council.rules.replies import Severity
-from council.rules.result import EXIT_CODES, Result
 
 _LEVELS: dict[Severity, str] = {"blocker": "error", "major": "warning", "minor": "note"}
 _MEANINGS: dict[Severity, str] = {

@@ -6,13 +6,13 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from council.core.findings import Finding, Measurement
+from council.core.loop_result import LoopResult
+from council.core.preview import Preview
+from council.core.result import Result
+from council.core.text import count, one_line, printable
+from council.findings.figures import mark_unverified
 from council.reports import wording
-from council.rules.figures import mark_unverified
-from council.rules.findings import Finding, Measurement
-from council.rules.loop import LoopResult
-from council.rules.preview import Preview
-from council.rules.result import Result
-from council.rules.text import count, one_line, printable
 
 COLOURS = {
     **dict.fromkeys(("APPROVE", "approved", "approve"), "green"),

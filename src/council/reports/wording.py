@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from council.rules.findings import Finding
-from council.rules.loop import Iteration, LoopResult
-from council.rules.result import Result, SeatResult
-from council.rules.text import count, dollars
-from council.rules.usage import Usage
+from council.core.findings import Finding
+from council.core.loop_result import Iteration, LoopResult
+from council.core.result import Result, SeatResult
+from council.core.text import count, dollars
+from council.core.usage import Usage
 
 ADVISORY = "advisory"
 _WORKFLOW_COMMAND = re.compile(r"(?m)(^\s*:)(?=:)|(##)(?=\[)")

@@ -1,6 +1,7 @@
 """From the name of an agent to its spec."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from council.agents.api.catalog import OPUS_MODEL, PROVIDERS, api_spec, discover_apis, missing_key
@@ -8,18 +9,18 @@ from council.agents.cli.catalog import CLIS, cli_spec, installed_clis, not_usabl
 from council.agents.families import family_of
 from council.agents.local.catalog import local_spec, not_installed
 from council.agents.spec import AgentSpec
+from council.core.text import suggestion
 from council.errors import CouncilError
-from council.settings.config import AgentEntry, Config
-from council.settings.options import suggestion
+from council.settings.config import AgentEntry, Settings
 from council.system.nesting import host_cli
 
 SELF = "self"
 
 
-def resolve(name: str, config: Config) -> AgentSpec:
+def resolve(name: str, settings: Settings) -> AgentSpec:
     """The agent of that name, which must be ready to be called."""
-    entry = config.agents.get(name)
-    spec = _configured(name, entry) if entry else _built_in(name, config)
+    entry = settings.agents.get(name)
+    spec = _configured(name, entry) if entry else _built_in(name, settings)
     if problem := unready(spec):
         raise CouncilError(problem)
     return spec
@@ -37,9 +38,9 @@ def unready(spec: AgentSpec) -> str | None:
     )
 
 
-def discover(config: Config) -> tuple[list[AgentSpec], list[str]]:
+def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
     """The installed agent CLIs, else the APIs that have a key; and what was passed over."""
-    clis = [_with_entry(spec, config.agents.get(spec.name)) for spec in installed_clis()]
+    clis = [_with_entry(spec, settings.agents.get(spec.name)) for spec in installed_clis()]
     passed_over = [f"not seated: {problem}" for spec in clis if (problem := not_usable(spec))]
     found = [spec for spec in clis if not not_usable(spec)] or discover_apis()
     # One of each family first, so that five seats cover as many as there are.
@@ -62,13 +63,11 @@ def default_chair(pool: list[AgentSpec]) -> AgentSpec:
             and spec.provider in ("claude", "anthropic")
         ):
             model = "opus" if spec.provider == "claude" else OPUS_MODEL
-            return spec.model_copy(
-                update={"name": f"{spec.provider}:{model}", "model": model, "price": None}
-            )
+            return spec.copy_with(name=f"{spec.provider}:{model}", model=model, price=None)
     return pool[0]
 
 
-def _built_in(name: str, config: Config) -> AgentSpec:
+def _built_in(name: str, settings: Settings) -> AgentSpec:
     kind, _, model = name.partition(":")
     if kind in CLIS:
         return cli_spec(kind, model or None)
@@ -82,7 +81,7 @@ def _built_in(name: str, config: Config) -> AgentSpec:
         host = host_cli()
         family = CLIS[host].family if host and not model else family_of(model)
         return AgentSpec(name=SELF, kind="self", family=family, model=model or None, concurrency=1)
-    known = [*config.agents, *CLIS, *PROVIDERS, "local", SELF]
+    known = [*settings.agents, *CLIS, *PROVIDERS, "local", SELF]
     raise CouncilError(f"there is no agent called '{name}'. {suggestion(kind, known)}")
 
 
@@ -97,19 +96,19 @@ def _configured(name: str, entry: AgentEntry) -> AgentSpec:
             raise CouncilError(f"agents.{name} has a `base_url`, so it needs a `model` too")
         spec = AgentSpec(name=name, kind="api", family=family)
     elif (entry.provider or name).partition(":")[0] in (*CLIS, *PROVIDERS, "local"):
-        spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Config())
+        spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Settings())
     else:
         raise CouncilError(f"agents.{name} needs a `command`, a `base_url` or a known `provider`")
-    return _with_entry(spec.model_copy(update={"name": name}), entry)
+    return _with_entry(spec.copy_with(name=name), entry)
 
 
 def _with_entry(spec: AgentSpec, entry: AgentEntry | None) -> AgentSpec:
     settled = ("command", "provider", *(["model"] if spec.kind == "local" else []))
     given = {key: value for key, value in entry or () if value is not None and key not in settled}
-    return spec.model_copy(update=given)
+    return spec.copy_with(**given)
 
 
-def _command(words: list[str]) -> tuple[str, ...]:
+def _command(words: Sequence[str]) -> tuple[str, ...]:
     """A reviewer starts in a scratch folder, so its program is located from here."""
     one_line = len(words) == 1 and not Path(words[0]).exists()
     try:

@@ -1,32 +1,33 @@
-"""The settings files, their order, and what a repository's file may not say."""
+"""The settings of a council, resolved from the flags and the settings files."""
 
 import os
 import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic_core import ErrorDetails
 
 from council.agents.spec import Price
+from council.core.artifact import Artifact
+from council.core.record import Record
+from council.core.text import suggestion
 from council.errors import CouncilError
-from council.rules.artifact import Artifact
-from council.rules.diff import parse_diff
-from council.rules.record import Record
-from council.rules.trigger import TriggerRule
-from council.settings.options import Count, Options, Strict, Texts, suggestion
-from council.system.git import GitError, git
-from council.system.text import read_text, text_of
+from council.settings.options import Count, LoopOptions, Texts
+from council.settings.repository import REPOSITORY_FILE, repository_text, trusted
+from council.system.text import read_text
+from council.trigger import TriggerRule
 
-Checked = TypeVar("Checked", bound=Strict)
-
-REPOSITORY_FILE = "council.toml"
-# Each runs a program, reads a file outside the change, or sends it somewhere.
-_USER_ONLY = ("check", "context", "reproduce", "panes")
-_USER_ONLY_IN_AGENTS = ("command", "base_url", "api_key_env", "price")
-_TABLES = ("agents", "definitions", "trigger")
+Layer = Mapping[str, Any]
+"""The settings that one source gives, by name. Those that it leaves out are absent."""
 
 
-class AgentEntry(Strict):
+class AgentEntry(Record):
+    model_config = ConfigDict(extra="forbid")
+
     command: Texts | None = Field(default=None, min_length=1)
     base_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@]+(/\S*)?$")
     provider: str | None = None
@@ -38,20 +39,41 @@ class AgentEntry(Strict):
     price: Price | None = None
 
 
-class PerspectiveEntry(Strict):
+class PerspectiveEntry(Record):
+    model_config = ConfigDict(extra="forbid")
+
     prompt: str = Field(pattern=r"\S")
     plan: str = ""
     diff: str = ""
     decision: str = ""
 
 
-class Config(Options):
+@with_config(extra="forbid")
+@dataclass(frozen=True, kw_only=True)
+class Settings(LoopOptions):
+    """The options, and what only a settings file can say."""
+
     version: Literal[1] = 1
-    agents: dict[str, AgentEntry] = {}
-    definitions: dict[str, PerspectiveEntry] = {}
+    agents: dict[str, AgentEntry] = field(default_factory=dict)
+    definitions: dict[str, PerspectiveEntry] = field(default_factory=dict)
     """The `[perspectives.NAME]` tables."""
     leave_out: Texts | None = None
-    trigger: dict[str, TriggerRule] = {}
+    trigger: dict[str, TriggerRule] = field(default_factory=dict)
+
+
+_TABLES: dict[str, type[Record]] = {
+    "agents": AgentEntry,
+    "definitions": PerspectiveEntry,
+    "trigger": TriggerRule,
+}
+
+
+def _without_nulls(given: Any) -> Any:
+    return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+
+
+StoredSettings = Annotated[Settings, BeforeValidator(_without_nulls)]
+"""In a run's record. Version 1 wrote null for every default."""
 
 
 def user_file() -> Path:
@@ -59,105 +81,65 @@ def user_file() -> Path:
     return Path(folder, "council", "config.toml")
 
 
-def load_config(
+def load_settings(
     root: Path,
-    flags: Options,
+    flags: Layer | None = None,
     explicit: Path | None = None,
     artifact: Artifact | None = None,
-    earlier: Config | None = None,
-) -> Config:
+    earlier: Settings | None = None,
+) -> Settings:
     """Flags beat `explicit`, then an `earlier` run's, the repository's file and the user's."""
-    user = _parse(read_text(user_file()), str(user_file())) if user_file().exists() else Config()
-    repository = _parse(_repository_text(root, artifact), str(root / REPOSITORY_FILE))
-    _refuse_untrusted(repository, user)
-    named = _parse(read_text(explicit), str(explicit)) if explicit else Config()
+    user = _parse(read_text(user_file()), str(user_file())) if user_file().exists() else {}
+    repository = _parse(repository_text(root, artifact), str(root / REPOSITORY_FILE))
+    layers = [
+        user,
+        trusted(repository, user, user_file()),
+        _without_nulls(vars(earlier)) if earlier else {},
+        _parse(read_text(explicit), str(explicit)) if explicit else {},
+        flags or {},
+    ]
     merged: dict[str, Any] = {}
-    for layer in (user, repository, earlier or Config(), named, flags):
-        for key, value in layer:
-            if value is not None:
-                merged[key] = {**merged.get(key, {}), **value} if key in _TABLES else value
-    return Config.model_construct(**merged)
+    for layer in layers:
+        for key, value in layer.items():
+            merged[key] = {**merged.get(key, {}), **value} if key in _TABLES else value
+    return Settings(**merged)
 
 
-def checked(shape: type[Checked], fields: dict[str, Any], source: str | None = None) -> Checked:
+def checked(given: Mapping[str, object], source: str | None = None) -> Layer:
     """Settings from the file `source` or from flags, with any mistake in the person's terms."""
+    given = _without_nulls(dict(given))
     try:
-        return shape.model_validate(fields)
+        settings = _validator().validate_python(given) if given else Settings()
     except ValidationError as error:
-        problem = error.errors()[0]
-        steps = [str(step) for step in problem["loc"]]
-        key = ".".join(steps).replace("definitions.", "perspectives.")
-        if problem["type"] == "extra_forbidden":
-            tables: dict[str, type[Record]] = {
-                "agents": AgentEntry,
-                "definitions": PerspectiveEntry,
-                "trigger": TriggerRule,
-            }
-            known = [
-                name for name in tables.get(steps[0], shape).model_fields if name != "definitions"
-            ]
-            said = f"unknown key '{key}'. {suggestion(steps[-1], known)}"
-        else:
-            said = f"{key if source else '--' + steps[0].replace('_', '-')}: {problem['msg']}"
+        said = _explain(error.errors()[0], is_flag=source is None)
         raise CouncilError(f"{source}: {said}" if source else said) from error
+    return {name: getattr(settings, name) for name in given}
 
 
-def _parse(text: str, source: str) -> Config:
+@cache
+def _validator() -> TypeAdapter[Settings]:
+    return TypeAdapter(Settings)
+
+
+def _explain(problem: ErrorDetails, is_flag: bool) -> str:
+    steps = [str(step) for step in problem["loc"]]
+    key = ".".join(steps).replace("definitions.", "perspectives.")
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        table = _TABLES.get(steps[0])
+        known = table.model_fields if table else [each.name for each in fields(Settings)]
+        hint = suggestion(steps[-1], [name for name in known if name != "definitions"])
+        return f"unknown key '{key}'. {hint}"
+    name = "--" + steps[0].replace("_", "-") if is_flag else key
+    return f"{name}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def _parse(text: str, source: str) -> Layer:
     try:
-        fields = tomllib.loads(text)
+        given = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise CouncilError(f"{source} is not valid TOML: {error}") from error
-    if isinstance(fields.get("perspectives"), dict):
-        fields["definitions"] = fields.pop("perspectives")
+    if isinstance(given.get("perspectives"), dict):
+        given["definitions"] = given.pop("perspectives")
         # TOML cannot hold both a list and tables under one key.
-        fields["perspectives"] = fields["definitions"].pop("seated", None)
-    return checked(Config, fields, source)
-
-
-def _repository_text(root: Path, artifact: Artifact | None) -> str:
-    """A change cannot loosen its own review: if it touches the file, the base's version holds."""
-    path = root / REPOSITORY_FILE
-    # The file may be a link to another, which the change could edit instead.
-    names = {REPOSITORY_FILE, os.path.relpath(path.resolve(), root).casefold()}
-    is_diff = (
-        artifact and artifact.kind == "diff" and any(n in artifact.text.casefold() for n in names)
-    )
-    for file in parse_diff(artifact.text) if artifact and is_diff else []:
-        if names & {file.path.casefold(), file.old_path.casefold()}:
-            base = artifact.base if artifact else None
-            if base is None and file.old_blob is None:
-                return (
-                    _stored(root, f"HEAD:{file.old_path}") if file.lines("removed", "kept") else ""
-                )
-            return _stored(root, f"{base}:{file.old_path}" if base else file.old_blob or "")
-    return read_text(path) if path.is_file() else ""
-
-
-def _stored(root: Path, name: str) -> str:
-    try:
-        return text_of(git("cat-file", "blob", name, cwd=root), REPOSITORY_FILE)
-    except GitError:
-        return ""
-
-
-def _refuse_untrusted(repository: Config, user: Config) -> None:
-    said = [key for key in _USER_ONLY if getattr(repository, key)]
-    said += [
-        f"agents.{name}.{key}"
-        for name, entry in repository.agents.items()
-        for key in _USER_ONLY_IN_AGENTS
-        if getattr(entry, key) or name in user.agents
-    ]
-    agents = [*(repository.seats or []), repository.chair, repository.planner, repository.executor]
-    said += [
-        name for name in agents if name and name.rpartition("=")[2].strip().startswith("local:")
-    ]
-    said += [
-        f"agents.{name}" for name, entry in repository.agents.items() if entry.provider == "local"
-    ]
-    if said:
-        raise CouncilError(
-            f"the repository's {REPOSITORY_FILE} cannot set `{said[0]}`: it may not name a "
-            "command, a check, a URL, a key or a file, nor redefine your agents. Move that to "
-            f"{user_file()}, or to a file that you pass with --config"
-        )
+        given["perspectives"] = given["definitions"].pop("seated", None)
+    return checked(given, source)

@@ -1,67 +1,182 @@
-"""What can be chosen about a council, by flag, by argument or in a settings file."""
+"""Every option, declared once. The flags, the settings files, the API and MCP are built from this.
 
-import difflib
-from collections.abc import Collection
-from pathlib import Path
-from typing import Annotated, Literal
+`council --help` imports this module, so it must not import pydantic.
+"""
 
-from pydantic import BeforeValidator, ConfigDict, Field
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
 
-from council.rules.record import Record
+AnyPath = str | os.PathLike[str]
+
+_HALF_A_MINUTE = 30
+_TEN_MINUTES = 600
+_HALF_AN_HOUR = 1800
+_A_WEEK = 7 * 24 * 3600
 
 
-def _names(value: object) -> object:
-    """A list, or one string with commas."""
-    return (
-        [name.strip() for name in value.split(",") if name.strip()]
-        if isinstance(value, str)
-        else value
-    )
+@dataclass(frozen=True)
+class Option:
+    """What the front ends need to know of an option, beyond its type and its default."""
+
+    help: str
+    metavar: str | None = None
+    repository: bool = True
+    """Whether a repository's council.toml may set it."""
+    mcp: bool = False
+    """Whether it is safe as an argument of the MCP tool, which a model fills in."""
+    spellings: tuple[str, ...] = ()
+    """Its flags, if they are not just its name."""
+
+
+@dataclass(frozen=True)
+class _Read:
+    """pydantic's BeforeValidator, without the import."""
+
+    function: Callable[[Any], object]
+
+    def __get_pydantic_core_schema__(self, source: object, handler: Callable[[Any], Any]) -> object:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_before_validator_function(self.function, handler(source))
+
+
+def _comma_separated(value: object) -> object:
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
+    return _listed(value)
 
 
 def _listed(value: object) -> object:
-    values = [value] if isinstance(value, str | Path) else value
+    values = [value] if isinstance(value, str | os.PathLike) else value
     if not isinstance(values, list | tuple):
         return value
-    return [str(item) if isinstance(item, Path) else item for item in values]
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in values]
 
 
-Names = Annotated[list[str], BeforeValidator(_names)]
-Texts = Annotated[list[str], BeforeValidator(_listed)]
-Count = Annotated[int, Field(ge=1, strict=True)]
-Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Rounds = Annotated[Literal["auto", "1", "2"], BeforeValidator(str)]
+def _whole_number(least: int) -> _Read:
+    def check(value: object) -> object:
+        if type(value) is not int:
+            raise ValueError("Input should be a valid integer")
+        if value < least:
+            raise ValueError(f"Input should be greater than or equal to {least}")
+        return value
+
+    return _Read(check)
 
 
-class Strict(Record):
-    model_config = ConfigDict(extra="forbid")
+def _number(is_allowed: Callable[[float], bool], wanted: str) -> _Read:
+    def check(value: object) -> object:
+        if isinstance(value, int | float | str) and not is_allowed(float(value)):
+            raise ValueError(f"Input should be {wanted}")
+        return value
+
+    return _Read(check)
 
 
-class Options(Strict):
-    """None leaves the choice to the next layer of settings, and then to the default."""
-
-    seats: Names | None = None
-    perspectives: Names | None = None
-    chair: str | None = None
-    threshold: Count | None = None
-    rounds: Rounds | None = None
-    min_families: Count | None = None
-    timeout: Seconds | None = None
-    replace: bool | None = None
-    max_cost: Dollars | None = None
-    context: Texts | None = None
-    check: Texts | None = None
-    check_timeout: Seconds | None = None
-    reproduce: bool | None = None
-    veto: bool | None = None
-    panes: bool | None = None
-    memory: bool | None = None
-    planner: str | None = None
-    executor: str | None = None
-    max_iterations: Count | None = None
+Names = Annotated[Sequence[str], _Read(_comma_separated)]
+Texts = Annotated[Sequence[str], _Read(_listed)]
+Paths = Annotated[Sequence[AnyPath], _Read(_listed)]
+Count = Annotated[int, _whole_number(least=1)]
+Seconds = Annotated[float, _number(lambda n: 0 < n <= _A_WEEK, f"above 0 and at most {_A_WEEK}")]
+Dollars = Annotated[float, _number(lambda n: 0 <= n < float("inf"), "a finite number, 0 or more")]
+Rounds = Annotated[Literal["auto", 1, 2], _Read(lambda n: int(n) if n in ("1", "2") else n)]
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
-    near = difflib.get_close_matches(word, known, n=1)
-    return f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(known)}"
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Of every council. A default of None means that the value depends on the circumstances."""
+
+    seats: Annotated[
+        Names | None, Option("Agents, or PERSPECTIVE=AGENT. Default: those found.", "AGENT,...")
+    ] = None
+    perspectives: Annotated[
+        Names | None, Option("Or `none`, for one seat an agent.", "NAME,...")
+    ] = None
+    chair: Annotated[str | None, Option("Who explains the result, or `none`.", "AGENT")] = None
+    threshold: Annotated[
+        Count | None,
+        Option(
+            "Approvals needed. Default: 4/5 of the seats.",
+            "N",
+            spellings=("--threshold", "--council-threshold"),
+        ),
+    ] = None
+    rounds: Annotated[
+        Rounds | None, Option("`auto` skips round 2 when there is nothing to contest.", "auto|1|2")
+    ] = None
+    min_families: Annotated[Count | None, Option("Model families that must answer.", "N")] = None
+    timeout: Annotated[
+        Seconds | None,
+        Option("For one seat in one round, retries included. Default: 600.", "SECONDS"),
+    ] = None
+    replace: Annotated[
+        bool,
+        Option("Reseat a perspective whose agent fails.", spellings=("--replace/--no-replace",)),
+    ] = True
+    max_cost: Annotated[
+        Dollars | None, Option("Stop before a call that would pass this.", "USD")
+    ] = None
+    context: Annotated[
+        Paths, Option("A file for the seats to read too. Repeatable.", "PATH", repository=False)
+    ] = ()
+    check: Annotated[
+        Texts, Option("A command that must pass. Repeatable.", "CMD", repository=False)
+    ] = ()
+    check_timeout: Annotated[Seconds | None, Option("For each check. Default: 600.", "SECONDS")] = (
+        None
+    )
+    reproduce: Annotated[
+        bool, Option("Run seats' scripts that show a defect, in a sandbox.", repository=False)
+    ] = False
+    veto: Annotated[bool, Option("An undisputed blocker rules out APPROVE.")] = False
+    panes: Annotated[bool, Option("Watch the agents in Herdr or tmux panes.", repository=False)] = (
+        False
+    )
+    memory: Annotated[
+        bool, Option("Use what earlier councils learnt.", spellings=("--memory/--no-memory",))
+    ] = True
+
+    @property
+    def seat_seconds(self) -> float:
+        return self.timeout or _TEN_MINUTES
+
+    @property
+    def check_seconds(self) -> float:
+        return self.check_timeout or _TEN_MINUTES
+
+    @property
+    def script_seconds(self) -> float:
+        """For one reproduction script."""
+        return self.check_timeout or min(_HALF_A_MINUTE, self.seat_seconds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopOptions(Options):
+    planner: Annotated[str | None, Option("Who writes the plan or the stories.", "AGENT")] = None
+    executor: Annotated[str | None, Option("An agent CLI or a command.", "AGENT")] = None
+    max_iterations: Annotated[Count, Option("Default: 5.", "N")] = 5
+
+    @property
+    def work_seconds(self) -> float:
+        """For one call to the planner or the executor."""
+        return self.timeout or _HALF_AN_HOUR
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    type: Any
+    default: object
+    option: Option
+
+
+def declarations(group: type[Options]) -> dict[str, Declaration]:
+    """The options among a dataclass's fields, by name."""
+    return {
+        field.name: Declaration(field.name, field.type, field.default, note)
+        for field in fields(group)
+        for note in getattr(field.type, "__metadata__", ())
+        if isinstance(note, Option)
+    }

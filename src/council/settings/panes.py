@@ -30,5 +30,5 @@ def in_panes(
 
 
 def _in_pane(spec: AgentSpec) -> AgentSpec:
-    changes = {"kind": "pane", "max_prompt_bytes": min(spec.max_prompt_bytes, _LONGEST_PROMPT)}
-    return spec.model_copy(update=changes) if spec.kind == "cli" else spec
+    limit = min(spec.max_prompt_bytes, _LONGEST_PROMPT)
+    return spec.copy_with(kind="pane", max_prompt_bytes=limit) if spec.kind == "cli" else spec

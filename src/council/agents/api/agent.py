@@ -19,8 +19,8 @@ from council.agents.failures import classify
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, Agent, AgentError, Reply, Request
 from council.agents.spec import AgentSpec
-from council.rules.text import one_line, size
-from council.rules.usage import Usage
+from council.core.text import one_line, size
+from council.core.usage import Usage
 
 _CACHING_PROVIDERS = ("anthropic", "openai", "google", "openrouter")
 # No provider caches under 1,024 tokens.
@@ -65,7 +65,7 @@ class _ApiAgent:
             isolation="enforced",
         )
         if size(reply.text) > MAX_REPLY_BYTES:
-            paid = reply.model_copy(update={"text": ""})
+            paid = reply.copy_with(text="")
             raise AgentError("failed", "its reply passed the limit of 1 MB", reply=paid)
         if reason := _UNFINISHED.get(response.finish_reason or ""):
             raise AgentError("failed", reason, reply=reply)

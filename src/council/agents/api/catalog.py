@@ -61,7 +61,7 @@ def api_spec(provider: str, model: str) -> AgentSpec:
         provider=provider,
         model=model,
     )
-    return spec.model_copy(update=_OLLAMA) if provider == "ollama" else spec
+    return spec.copy_with(**_OLLAMA) if provider == "ollama" else spec
 
 
 def key_variables(spec: AgentSpec) -> tuple[str, ...]:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from council.agents.cli.catalog import CLIS
-from council.agents.cli.profile import Call, Reading, inherited
+from council.agents.cli.profile import CliCall, CliOutput, inherited
 from council.agents.failures import classify
 from council.agents.families import family_of
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, AgentError, Reply, Request
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
-from council.rules.text import one_line, size
+from council.core.text import one_line, size
 from council.system import process
 from council.system.environment import BASIC_VARIABLES, without_credentials
 from council.system.sandbox import bubblewrap, read_only_view
@@ -37,7 +37,9 @@ class CliAgent:
         bwrap = None if request.stage == "implement" else bubblewrap()
         with tempfile.TemporaryDirectory(prefix="council-", ignore_cleanup_errors=True) as scratch:
             hidden = self._hidden(request, executable)
-            call = Call(request, executable, self._spec.model, Path(scratch), hidden, bool(bwrap))
+            call = CliCall(
+                request, executable, self._spec.model, Path(scratch), hidden, bool(bwrap)
+            )
             launch = self._profile.launch(call)
             (empty := call.scratch / "desk").mkdir()
             folder = (request.repository if launch.in_repository else None) or empty
@@ -64,7 +66,7 @@ class CliAgent:
             raise self._failure(reading, finished, reply)
         return reply
 
-    def _environment(self, call: Call) -> dict[str, str]:
+    def _environment(self, call: CliCall) -> dict[str, str]:
         # An executor builds and tests, so it needs the person's toolchain; a reviewer does not.
         toolchain = without_credentials() if call.writes else {}
         return {
@@ -94,12 +96,12 @@ class CliAgent:
             else []
         )
 
-    def _reply(self, reading: Reading, enforced: bool) -> Reply:
+    def _reply(self, reading: CliOutput, enforced: bool) -> Reply:
         model, usage = reading.model or self._spec.model, reading.usage
         if self._spec.price or (usage.cost_usd is None and usage.input_tokens):
-            priced = self._spec.model_copy(update={"model": model})
+            priced = self._spec.copy_with(model=model)
             cost = cost_of(priced, usage.input_tokens, usage.output_tokens, usage.cached_tokens)
-            usage = usage.model_copy(update={"cost_usd": cost})
+            usage = usage.copy_with(cost_usd=cost)
         guessed = self._spec.family in (UNKNOWN_FAMILY, self._profile.family)
         family = family_of(reading.model or "") if guessed else UNKNOWN_FAMILY
         return Reply(
@@ -110,7 +112,7 @@ class CliAgent:
             isolation="enforced" if enforced else "requested",
         )
 
-    def _failure(self, reading: Reading, finished: process.Finished, reply: Reply) -> AgentError:
+    def _failure(self, reading: CliOutput, finished: process.Finished, reply: Reply) -> AgentError:
         lines = (finished.stderr.strip() or finished.stdout).splitlines()
         without_trace = [line for line in lines if not line.startswith((" ", "\t", "}"))]
         said = one_line(reading.error or " ".join(without_trace[-3:]), 400)

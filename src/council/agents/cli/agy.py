@@ -4,8 +4,8 @@ import json
 import math
 from pathlib import Path
 
-from council.agents.cli.profile import Account, Call, Launch, Profile, Reading, inherited, last
-from council.rules.usage import Usage
+from council.agents.cli.profile import Account, CliCall, CliOutput, Launch, Profile, inherited, last
+from council.core.usage import Usage
 
 _HEADLESS = ("--input-format", "stream-json", "--output-format", "stream-json")
 
@@ -15,7 +15,7 @@ def _account(model: str | None) -> Account:
     return Account(model=model, variables=inherited("AGY_*", "GOOGLE_CLOUD_*"))
 
 
-def _launch(call: Call) -> Launch:
+def _launch(call: CliCall) -> Launch:
     argv = [call.executable, *_HEADLESS, "--disable-slash-commands"]
     argv += ["--print-timeout", f"{math.ceil(call.request.timeout)}s"]
     argv += ["--model", call.model] if call.model else []
@@ -25,13 +25,13 @@ def _launch(call: Call) -> Launch:
     return Launch(argv, json.dumps(message) + "\n", in_repository=call.writes, confined=False)
 
 
-def _read(output: str, call: Call) -> Reading:
+def _read(output: str, call: CliCall) -> CliOutput:
     event = last(output, "result", key="event") or last(output, "result")
     result = event["result"] if isinstance(event.get("result"), dict) else event
     counts = result.get("usage") or {}
     failed = str(result.get("status", "success")).lower() != "success"
     problem = result.get("error") or result.get("finished_reason") or (failed and result["status"])
-    return Reading(
+    return CliOutput(
         text=result.get("response") or "",
         error=str(problem) if problem else None,
         usage=Usage(

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from council.agents.cli.profile import (
     Account,
-    Call,
+    CliCall,
+    CliOutput,
     Launch,
     Profile,
-    Reading,
     folder,
     inherited,
     json_object,
     last,
     settings_text,
 )
-from council.rules.usage import Usage
+from council.core.usage import Usage
 
 _VARIABLES = ("ANTHROPIC_*", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*")
 _CLOUDS = {
@@ -67,7 +67,7 @@ def _account(model: str | None) -> Account:
     )
 
 
-def _launch(call: Call) -> Launch:
+def _launch(call: CliCall) -> Launch:
     argv = [call.executable, *_HEADLESS, *call.model_flag("--model")]
     if call.writes:
         argv += ["--permission-mode=acceptEdits", "--allowedTools=Bash"]
@@ -83,7 +83,7 @@ def _launch(call: Call) -> Launch:
     return Launch(argv, call.request.prompt, _QUIET, in_repository=True)
 
 
-def _read(output: str, call: Call) -> Reading:
+def _read(output: str, call: CliCall) -> CliOutput:
     result = last(output, "result")
     counts, models = result.get("usage", {}), result.get("modelUsage", {})
     cached = counts.get("cache_read_input_tokens", 0)
@@ -91,7 +91,7 @@ def _read(output: str, call: Call) -> Reading:
     text, stop = result.get("result") or "", result.get("stop_reason")
     error = (text or result.get("subtype")) if result.get("is_error") else None
     stopped = {"max_tokens": "the reply was cut off", "refusal": "the model refused to answer"}
-    return Reading(
+    return CliOutput(
         text=text,
         error=error or stopped.get(stop or ""),
         status=result.get("api_error_status"),

@@ -7,10 +7,10 @@ from typing import Any
 
 from council.agents.cli.profile import (
     Account,
-    Call,
+    CliCall,
+    CliOutput,
     Launch,
     Profile,
-    Reading,
     events,
     folder,
     inherited,
@@ -18,7 +18,7 @@ from council.agents.cli.profile import (
     last,
     settings_text,
 )
-from council.rules.usage import Usage
+from council.core.usage import Usage
 
 _HEADLESS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config")
 _DISABLED = ("hooks", "plugins", "apps", "unbounded_connection_retries")
@@ -60,7 +60,7 @@ def _account(model: str | None) -> Account:
     )
 
 
-def _launch(call: Call) -> Launch:
+def _launch(call: CliCall) -> Launch:
     settings = {key: value for key, value in _settings().items() if key in _KEPT} | _ALWAYS
     argv = [call.executable, *_HEADLESS, "--ignore-rules", *call.model_flag("--model")]
     if call.writes:
@@ -81,13 +81,13 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _read(output: str, call: Call) -> Reading:
+def _read(output: str, call: CliCall) -> CliOutput:
     items = [event.get("item", {}) for event in events(output, "item.completed")]
     said = [item.get("text", "") for item in items if item.get("type") == "agent_message"]
     completed = last(output, "turn.completed")
     failure = last(output, "turn.failed").get("error") or last(output, "error")
     counts = completed.get("usage", {})
-    return Reading(
+    return CliOutput(
         text=said[-1] if said and completed else "",
         error=None if completed else failure.get("message"),
         usage=Usage(

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from council.agents.cli.profile import (
     Account,
-    Call,
+    CliCall,
+    CliOutput,
     Launch,
     Profile,
-    Reading,
     events,
     folder,
     inherited,
@@ -16,7 +16,7 @@ from council.agents.cli.profile import (
     last,
     settings_text,
 )
-from council.rules.usage import Usage
+from council.core.usage import Usage
 
 _VARIABLES = (
     *("GEMINI_CLI_HOME", "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"),
@@ -60,7 +60,7 @@ def _account(model: str | None) -> Account:
     )
 
 
-def _launch(call: Call) -> Launch:
+def _launch(call: CliCall) -> Launch:
     argv = [
         *_THROUGH_A_FILE,
         str(call.scratch / "output"),
@@ -76,13 +76,13 @@ def _launch(call: Call) -> Launch:
     return Launch([*argv, f"--policy={policy}"], call.request.prompt)
 
 
-def _read(output: str, call: Call) -> Reading:
+def _read(output: str, call: CliCall) -> CliOutput:
     result = last(output, "result")
     said = [e.get("content", "") for e in events(output, "message") if e.get("role") == "assistant"]
     stats = result.get("stats", {})
     models = stats.get("models", {})
     succeeded = result.get("status") == "success"
-    return Reading(
+    return CliOutput(
         text="".join(said) if succeeded else "",
         error=None if succeeded else result.get("error", {}).get("message"),
         model=max(models, key=lambda name: models[name].get("output_tokens", 0), default=None),

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from council.agents.cli.profile import (
     Account,
-    Call,
+    CliCall,
+    CliOutput,
     Launch,
     Profile,
-    Reading,
     folder,
     inherited,
     json_object,
     provider_variables,
     settings_text,
 )
-from council.rules.usage import Usage
+from council.core.usage import Usage
 
 # Hermes takes its prompt only as an argument, and Linux allows one argument 128 KiB. Its own
 # Python can be handed the prompt on stdin instead.
@@ -55,7 +55,7 @@ def _account(model: str | None) -> Account:
     return Account(chosen, None if settings else False, variables)
 
 
-def _launch(call: Call) -> Launch:
+def _launch(call: CliCall) -> Launch:
     perspective = call.request.perspective
     profile = profile_folder(perspective) if perspective else None
     variables = {"HERMES_HOME": str(profile)} if profile and profile.is_dir() else {}
@@ -69,12 +69,12 @@ def _launch(call: Call) -> Launch:
     return Launch(argv, stdin, variables, in_repository=call.writes)
 
 
-def _read(output: str, call: Call) -> Reading:
+def _read(output: str, call: CliCall) -> CliOutput:
     """When its model fails, Hermes exits 0 and prints the error as the answer."""
     report = json_object(settings_text(call.scratch / "usage.json"))
     failed = report.get("failed") or report.get("completed") is False
     cached = report.get("cache_read_tokens") or 0
-    return Reading(
+    return CliOutput(
         text=output,
         error=(output.strip() or report.get("failure")) if failed else None,
         model=report.get("model"),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from council.agents.cli.profile import (
     Account,
-    Call,
+    CliCall,
+    CliOutput,
     Launch,
     Profile,
-    Reading,
     events,
     folder,
     inherited,
@@ -19,7 +19,7 @@ from council.agents.cli.profile import (
     provider_variables,
     settings_text,
 )
-from council.rules.usage import Usage
+from council.core.usage import Usage
 
 _SWITCHED_OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "LSP_DOWNLOAD")
 _PERSONA = "You review and plan software work. Follow the task in the message."
@@ -60,7 +60,7 @@ def _account(model: str | None) -> Account:
     return Account(model, subscribed or bool(keys) or None, variables | keys)
 
 
-def _launch(call: Call) -> Launch:
+def _launch(call: CliCall) -> Launch:
     argv = [call.executable, "run", "--format=json", "--title=council", *call.model_flag("--model")]
     if call.writes:
         return Launch([*argv, "--auto"], call.request.prompt, in_repository=True)
@@ -92,13 +92,13 @@ def _launch(call: Call) -> Launch:
     return Launch([*argv, "--agent=seat"], call.request.prompt, variables)
 
 
-def _read(output: str, call: Call) -> Reading:
+def _read(output: str, call: CliCall) -> CliOutput:
     steps = [event.get("part", {}) for event in events(output, "step_finish")]
     counts = [step.get("tokens", {}) for step in steps]
     cached = sum(count.get("cache", {}).get("read", 0) for count in counts)
     error = last(output, "error").get("error", {})
     said = error.get("data", {}).get("message") or error.get("name")
-    return Reading(
+    return CliOutput(
         text="\n".join(event.get("part", {}).get("text", "") for event in events(output, "text")),
         error=said or (_UNFINISHED.get(steps[-1].get("reason")) if steps else None),
         status=401

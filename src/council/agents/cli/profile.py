@@ -9,7 +9,7 @@ from typing import Any
 
 from council.agents.protocol import Request
 from council.agents.spec import UNKNOWN_FAMILY
-from council.rules.usage import Usage
+from council.core.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Call:
+class CliCall:
     request: Request
     executable: str
     model: str | None
@@ -55,7 +55,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CliOutput:
     """What a CLI's output says. Its exit status alone proves nothing."""
 
     text: str = ""
@@ -73,8 +73,8 @@ class Profile:
     home: Callable[[], Path]
     """Where it keeps its login and its transcripts."""
     account: Callable[[str | None], Account]
-    launch: Callable[[Call], Launch]
-    read: Callable[[str, Call], Reading]
+    launch: Callable[[CliCall], Launch]
+    read: Callable[[str, CliCall], CliOutput]
     interactive: Callable[[str | None], list[str]]
     """Its arguments in a pane, for a model. They let it write in the folder where it starts."""
     family: str = UNKNOWN_FAMILY

@@ -18,10 +18,10 @@ from council.agents.local.schemas import schema_for
 from council.agents.local.weights import gguf_file
 from council.agents.protocol import Agent, AgentError, Reply, Request
 from council.agents.spec import AgentSpec
+from council.core.events import Listener
+from council.core.text import one_line
+from council.core.usage import Usage
 from council.errors import CouncilError
-from council.rules.events import Listener
-from council.rules.text import one_line
-from council.rules.usage import Usage
 from council.system.tasks import in_thread
 
 _SYSTEM_PROMPT = "You are a careful senior engineer."

@@ -5,11 +5,11 @@ from typing import Any
 
 from huggingface_hub.utils.tqdm import tqdm
 
-from council.rules.events import Advanced, Listener
+from council.core.events import Advanced, Listener
 
 
 def bar_for(listener: Listener, size: int) -> type[tqdm]:
-    class Bar(tqdm):
+    class VoteRules(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
             quiet = {**options, "file": io.StringIO(), "disable": False}
             super().__init__(*arguments, **quiet)  # type: ignore[no-untyped-call]
@@ -18,4 +18,4 @@ def bar_for(listener: Listener, size: int) -> type[tqdm]:
             if self.unit == "B" and size:
                 listener(Advanced("Downloading", min(int(self.n), size), size))
 
-    return Bar
+    return VoteRules

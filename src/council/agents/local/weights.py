@@ -8,9 +8,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from council.core.events import Advanced, Listener, Note
+from council.core.text import one_line
 from council.errors import CouncilError
-from council.rules.events import Advanced, Listener, Note
-from council.rules.text import one_line
 from council.system.locks import locked
 
 _PREFERRED_BUILDS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")

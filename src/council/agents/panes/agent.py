@@ -10,14 +10,14 @@ import anyio
 
 from council.agents.cli.catalog import CLIS
 from council.agents.cli.profile import inherited
-from council.agents.desk import Turn, laid_out
+from council.agents.file_exchange import Turn, prompt_file
 from council.agents.panes import screens
 from council.agents.panes.choice import multiplexer, no_multiplexer
-from council.agents.panes.multiplexer import Look, Tenant
+from council.agents.panes.multiplexer import PaneSpec, PaneState
 from council.agents.protocol import AgentError, Reply, Request
 from council.agents.spec import AgentSpec
-from council.rules.events import Listener, Note
-from council.rules.text import one_line
+from council.core.events import Listener, Note
+from council.core.text import one_line
 from council.system.environment import BASIC_VARIABLES
 from council.system.folders import desks_folder
 from council.system.locks import LockedError, locked
@@ -30,10 +30,10 @@ _RESTLESS_SECONDS = 15
 
 
 class Pane:
-    def __init__(self, pane: str, tenant: Tenant, listener: Listener) -> None:
-        self.desk, self.turns = tenant.desk, anyio.Lock()
-        self._id, self._name, self._listener = pane, tenant.name, listener
-        self._last = Look("idle", "")
+    def __init__(self, pane: str, pane_spec: PaneSpec, listener: Listener) -> None:
+        self.desk, self.turns = pane_spec.desk, anyio.Lock()
+        self._id, self._name, self._listener = pane, pane_spec.name, listener
+        self._last = PaneState("idle", "")
         self._changed_at = time.monotonic()
         self._dialog_shown = False
 
@@ -83,7 +83,7 @@ class Pane:
             ):
                 return
 
-    async def _look(self, turn: Turn) -> Look:
+    async def _look(self, turn: Turn) -> PaneState:
         await anyio.sleep(_BEAT)
         look = await multiplexer().look(self._id)
         if look != self._last:
@@ -121,7 +121,7 @@ class PaneAgent:
         deadline = anyio.current_time() + request.timeout - 0.1
         pane = await self._pane_for(request)
         async with pane.turns:
-            with laid_out(pane.desk, request) as turn:
+            with prompt_file(pane.desk, request) as turn:
                 with anyio.CancelScope(deadline=deadline):
                     return Reply(text=await pane.answer(turn), model=self._spec.model)
                 raise AgentError("timeout", pane.silence(turn))
@@ -140,12 +140,12 @@ class PaneAgent:
             raise AgentError("unavailable", problem)
         numbers = itertools.count()
         while True:
-            tenant = self._tenant(request, next(numbers))
-            if not self._claim(tenant.desk):
+            pane_spec = self._pane_spec(request, next(numbers))
+            if not self._claim(pane_spec.desk):
                 continue
-            found = await multiplexer().find(tenant.name)
+            found = await multiplexer().find(pane_spec.name)
             if found is None or (await multiplexer().look(found)).activity != "working":
-                return Pane(found or await multiplexer().open(tenant), tenant, self._listener)
+                return Pane(found or await multiplexer().open(pane_spec), pane_spec, self._listener)
 
     def _claim(self, desk: Path) -> bool:
         desk.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -155,14 +155,14 @@ class PaneAgent:
             return False
         return True
 
-    def _tenant(self, request: Request, number: int) -> Tenant:
+    def _pane_spec(self, request: Request, number: int) -> PaneSpec:
         """The desk keeps its name, so that a CLI asks only once whether to trust it."""
         spec, profile = self._spec, CLIS[self._spec.provider or ""]
         identity = f"{request.repository} {spec.name} {spec.model} {request.seat} {number}"
         name = f"council-{request.seat[:18]}-{hashlib.sha256(identity.encode()).hexdigest()[:5]}"
         variables = {**inherited(*BASIC_VARIABLES), **profile.account(spec.model).variables}
         variables.pop("TERM", None)  # The pane has its own.
-        return Tenant(
+        return PaneSpec(
             name=name,
             cli=profile.name,
             arguments=profile.interactive(spec.model),

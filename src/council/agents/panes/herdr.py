@@ -8,10 +8,10 @@ import subprocess
 import anyio
 from pydantic import ValidationError
 
-from council.agents.panes.multiplexer import Activity, Look, Tenant, call
+from council.agents.panes.multiplexer import Activity, PaneSpec, PaneState, call
 from council.agents.protocol import AgentError
-from council.rules.record import Record
-from council.rules.text import one_line
+from council.core.record import Record
+from council.core.text import one_line
 from council.system.environment import is_credential
 
 INSTALL = "see https://github.com/herdrdev/herdr"
@@ -94,12 +94,12 @@ class Herdr:
         agent = (await self._ask("agent", "get", name)).required(*_GONE).agent
         return agent.pane_id if agent else None
 
-    async def open(self, tenant: Tenant) -> str:
-        pane = await self._split(tenant)
-        start = ("agent", "start", tenant.name, "--kind", tenant.cli, "--pane", pane)
+    async def open(self, pane_spec: PaneSpec) -> str:
+        pane = await self._split(pane_spec)
+        start = ("agent", "start", pane_spec.name, "--kind", pane_spec.cli, "--pane", pane)
         for _ in range(_START_ATTEMPTS):
             started = await self._ask(
-                *start, "--timeout", "30000", "--", *tenant.arguments, patience=40
+                *start, "--timeout", "30000", "--", *pane_spec.arguments, patience=40
             )
             code = started.error and started.error.code
             if code != "agent_pane_busy":
@@ -107,16 +107,16 @@ class Herdr:
             await anyio.sleep(0.5)
         # A start can time out though the agent is usable. Its name was released, so it is put back.
         if code == "timeout" and await self.find(pane):
-            await self._ask("agent", "rename", pane, tenant.name)
+            await self._ask("agent", "rename", pane, pane_spec.name)
         else:
             started.required("agent_not_ready")
         return pane
 
-    async def look(self, pane: str) -> Look:
+    async def look(self, pane: str) -> PaneState:
         agent = (await self._ask("agent", "get", pane)).required(*_GONE).agent
         read = await call(self._program, "pane", "read", pane, "--source", "visible")
         activity = _ACTIVITIES.get(agent.agent_status, "idle") if agent else "gone"
-        return Look(activity, read.stdout.decode(errors="replace"))
+        return PaneState(activity, read.stdout.decode(errors="replace"))
 
     async def send(self, pane: str, text: str) -> bool:
         until = ("--wait", "--until", "working", "--until", "blocked", "--timeout", "10000")
@@ -127,9 +127,9 @@ class Herdr:
     async def press_enter(self, pane: str) -> None:
         (await self._ask("agent", "send-keys", pane, "enter")).required(*_GONE)
 
-    async def _split(self, tenant: Tenant) -> str:
+    async def _split(self, pane_spec: PaneSpec) -> str:
         # As arguments, keys would show in the process list. The pane's own shell supplies them.
-        settings = [f"{k}={v}" for k, v in tenant.variables.items() if not is_credential(k)]
+        settings = [f"{k}={v}" for k, v in pane_spec.variables.items() if not is_credential(k)]
         caller = os.environ.get("HERDR_PANE_ID", "")
         async with self._splitting:
             panes = (await self._ask("pane", "list")).required().panes
@@ -138,13 +138,13 @@ class Herdr:
             target, direction = (ours[-1], "down") if ours else (caller, "right")
             split = await self._ask(
                 *("pane", "split", target, "--direction", direction, "--no-focus"),
-                *("--cwd", str(tenant.desk)),
+                *("--cwd", str(pane_spec.desk)),
                 *(word for setting in settings for word in ("--env", setting)),
             )
             opened = split.required().pane
             if opened is None:
                 raise AgentError("failed", "Herdr did not say which pane it opened")
-            await self._ask("pane", "rename", opened.pane_id, tenant.name)
+            await self._ask("pane", "rename", opened.pane_id, pane_spec.name)
         return opened.pane_id
 
     async def _ask(self, *arguments: str, patience: float = 10) -> _Response:

@@ -14,7 +14,7 @@ Activity = Literal["working", "blocked", "idle", "gone"]
 
 
 @dataclass(frozen=True)
-class Tenant:
+class PaneSpec:
     """The agent CLI that a pane is opened for."""
 
     name: str
@@ -25,7 +25,7 @@ class Tenant:
 
 
 @dataclass(frozen=True)
-class Look:
+class PaneState:
     activity: Activity
     """A hint. Only the reply's marker shows that work is finished."""
     screen: str
@@ -35,10 +35,10 @@ class Multiplexer(Protocol):
     async def find(self, name: str) -> str | None:
         """The pane of that name, if its agent is alive."""
 
-    async def open(self, tenant: Tenant) -> str:
+    async def open(self, pane_spec: PaneSpec) -> str:
         """A new pane beside the caller, without taking focus."""
 
-    async def look(self, pane: str) -> Look: ...
+    async def look(self, pane: str) -> PaneState: ...
 
     async def send(self, pane: str, text: str) -> bool:
         """Type and submit. False if the submission could not be confirmed."""

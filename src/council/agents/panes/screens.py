@@ -4,7 +4,7 @@ import re
 
 from council.agents.failures import classify
 from council.agents.protocol import AgentError
-from council.rules.text import one_line
+from council.core.text import one_line
 
 _DIALOG = re.compile(
     r"^\W*[❯›>●]\s*\d\.\s|\b(do you|yes, i) trust\b|\bupdate now\b|[(\[]y/n[)\]]"  # noqa: RUF001

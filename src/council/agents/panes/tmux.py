@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 
 from council.agents.panes import screens
-from council.agents.panes.multiplexer import Look, Tenant, call
+from council.agents.panes.multiplexer import PaneSpec, PaneState, call
 from council.agents.protocol import AgentError
 
 INSTALL = "sudo apt install tmux (or: brew install tmux)"
@@ -28,15 +28,15 @@ class Tmux:
         rows = (line.split() for line in listed.splitlines())
         return next((row[0] for row in rows if row[1:] == ["0", name]), None)
 
-    async def open(self, tenant: Tenant) -> str:
-        launcher = _launcher(tenant)
+    async def open(self, pane_spec: PaneSpec) -> str:
+        launcher = _launcher(pane_spec)
         try:
-            return await self._split(tenant, launcher)
+            return await self._split(pane_spec, launcher)
         except BaseException:
             Path(launcher).unlink(missing_ok=True)  # It holds keys, and may never have run.
             raise
 
-    async def _split(self, tenant: Tenant, launcher: str) -> str:
+    async def _split(self, pane_spec: PaneSpec, launcher: str) -> str:
         command = ["/bin/sh", "-c", 'exec /usr/bin/env -i TERM="$TERM" /bin/sh "$0"', launcher]
         async with self._splitting:
             listed = await _tmux(
@@ -48,22 +48,22 @@ class Tmux:
                 await _tmux("split-window", "-d", *beside, "-P", "-F", "#{pane_id}", *command)
             ).strip()
             await _tmux(
-                *("set-option", "-p", "-t", pane, _NAME, tenant.name, ";"),
+                *("set-option", "-p", "-t", pane, _NAME, pane_spec.name, ";"),
                 *("set-option", "-p", "-t", pane, "remain-on-exit", "on", ";"),
-                *("select-pane", "-t", pane, "-T", tenant.name, ";"),
+                *("select-pane", "-t", pane, "-T", pane_spec.name, ";"),
                 *("select-layout", "-E", "-t", pane),
             )
         return pane
 
-    async def look(self, pane: str) -> Look:
+    async def look(self, pane: str) -> PaneState:
         shown = await call(
             *("tmux", "display-message", "-p", "-t", pane, "#{pane_dead}", ";"),
             *("capture-pane", "-p", "-J", "-t", pane),
         )
         dead, _, screen = shown.stdout.decode(errors="replace").partition("\n")
         if shown.returncode or dead != "0":
-            return Look("gone", screen)
-        return Look("working" if "esc to interrupt" in screen.lower() else "idle", screen)
+            return PaneState("gone", screen)
+        return PaneState("working" if "esc to interrupt" in screen.lower() else "idle", screen)
 
     async def send(self, pane: str, text: str) -> bool:
         buffer = f"council{pane}"
@@ -111,15 +111,15 @@ async def _tmux(*arguments: str) -> str:
     return finished.stdout.decode(errors="replace")
 
 
-def _launcher(tenant: Tenant) -> str:
+def _launcher(pane_spec: PaneSpec) -> str:
     """A private script that removes itself. As arguments, keys would show in the process list."""
     exports = (
         f"export {name}={shlex.quote(value)}"
-        for name, value in tenant.variables.items()
+        for name, value in pane_spec.variables.items()
         if name.isidentifier()
     )
-    start = shlex.join([shutil.which(tenant.cli) or tenant.cli, *tenant.arguments])
-    lines = ['/bin/rm -f "$0"', *exports, f"cd {shlex.quote(str(tenant.desk))} && exec {start}"]
+    start = shlex.join([shutil.which(pane_spec.cli) or pane_spec.cli, *pane_spec.arguments])
+    lines = ['/bin/rm -f "$0"', *exports, f"cd {shlex.quote(str(pane_spec.desk))} && exec {start}"]
     with tempfile.NamedTemporaryFile("w", prefix="council-", delete=False) as script:
         script.write("\n".join(lines) + "\n")
     return script.name

@@ -1,0 +1,1 @@
+"""Getting one answer from an agent: retried, parsed, journalled and paid for."""

@@ -1,0 +1,103 @@
+"""Findings, and the evidence for and against them."""
+
+from typing import Literal
+
+from council.core.record import Record
+from council.core.replies import Severity
+
+Evidence = Literal["quoted", "not_found", "none"]
+Status = Literal["agreed", "disputed", "open"]
+
+
+class Claim(Record):
+    """What one seat said. Only the place is ever corrected, and only from the quote."""
+
+    seat: str
+    title: str
+    family: str = "unknown"
+    severity: Severity = "major"
+    detail: str | None = None
+    fix: str | None = None
+    path: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    evidence: Evidence = "none"
+    repro: str | None = None
+    round: int = 1
+    part: int = 1
+
+
+class Stance(Record):
+    seat: str
+    stance: Literal["agree", "dispute"]
+    reason: str
+
+
+class Measurement(Record):
+    """One run of a check or of a reproduction script."""
+
+    command: str
+    exit_code: int | None
+    """None when it was stopped at a limit."""
+    output: str
+    seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def ending(self) -> str:
+        if self.exit_code is None:
+            return "was stopped at its time limit"
+        return "passed" if self.passed else f"failed with exit {self.exit_code}"
+
+
+class Reproduction(Record):
+    seat: str
+    on_change: Measurement
+    on_base: Measurement | None = None
+    reproduced: bool
+    explanation: str
+
+
+class Finding(Record):
+    """One defect, with every claim that was merged into it."""
+
+    id: str
+    severity: Severity
+    title: str
+    detail: str | None = None
+    fix: str | None = None
+    path: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    evidence: Evidence = "none"
+    reproduced: bool = False
+    dismissed: bool = False
+    status: Status = "open"
+    raised_by: list[str]
+    members: list[Claim]
+    stances: list[Stance] = []
+    reproduction: Reproduction | None = None
+    dismissal: str | None = None
+    """The person's reason for dismissing it."""
+    owner: str | None = None
+    tradeoff: str | None = None
+
+    @property
+    def place(self) -> str:
+        if self.path:
+            return f"{self.path}:{self.line}" if self.line else self.path
+        return f"line {self.line}" if self.line else ""
+
+    @property
+    def disputed_by(self) -> list[str]:
+        return [stance.seat for stance in self.stances if stance.stance == "dispute"]
+
+    @property
+    def held_by(self) -> list[str]:
+        """The seats that raised it or came to agree, less those that conceded."""
+        agreeing = [stance.seat for stance in self.stances if stance.stance == "agree"]
+        supporters = dict.fromkeys([*self.raised_by, *agreeing])
+        return [seat for seat in supporters if seat not in self.disputed_by]

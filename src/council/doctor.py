@@ -1,0 +1,184 @@
+"""What is installed, what would be seated, and how to get the rest."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal
+
+import anyio
+
+from council.agents.api.catalog import PROVIDERS, key_in
+from council.agents.cli.catalog import CLIS, billing_notice, cli_spec, not_usable
+from council.agents.cli.profile import inherited
+from council.agents.connect import connect
+from council.agents.local.catalog import not_installed
+from council.agents.panes import herdr, tmux
+from council.agents.panes.choice import in_herdr
+from council.agents.protocol import AgentError, Request
+from council.agents.spec import AgentSpec
+from council.core.events import ignore
+from council.core.record import Record
+from council.core.secrets import mask
+from council.core.text import one_line
+from council.errors import CouncilError
+from council.settings.config import load_settings
+from council.settings.seating import seat_council
+from council.system.environment import BASIC_VARIABLES
+from council.system.sandbox import INSTALL_BUBBLEWRAP
+from council.system.script_sandbox import require_script_sandbox
+from council.system.tasks import gather
+
+_LIVE_SECONDS = 60
+
+
+class Tool(Record):
+    name: str
+    kind: Literal["cli", "key", "model", "multiplexer", "sandbox"]
+    found: bool
+    version: str | None = None
+    logged_in: bool | None = None
+    """None when that cannot be told without a call."""
+    family: str | None = None
+    fix: str | None = None
+    note: str | None = None
+
+
+class Placement(Record):
+    name: str
+    agent: str
+    family: str
+
+
+class LiveCall(Record):
+    agent: str
+    ok: bool
+    seconds: float
+    error: str | None = None
+
+
+class Diagnosis(Record):
+    tools: list[Tool]
+    seats: list[Placement] = []
+    chair: str | None = None
+    advisory: bool = False
+    problems: list[str] = []
+    warnings: list[str] = []
+    live: list[LiveCall] = []
+
+
+def diagnose(root: Path, config_file: Path | None, live: bool) -> Diagnosis:
+    settings = load_settings(root, explicit=config_file)
+    with ThreadPoolExecutor(len(CLIS)) as pool:
+        tools = [*pool.map(_cli, CLIS), *_keys(), *_others()]
+    try:
+        council = seat_council(settings)
+    except CouncilError as error:
+        return Diagnosis(tools=tools, problems=[str(error)])
+    agents = [spec for spec in dict.fromkeys(council.agents) if spec.kind != "self"]
+    # The embedded model is not called unless it was asked for: that could download gigabytes.
+    calls = anyio.run(gather, _call, agents) if live and not council.advisory else []
+    return Diagnosis(
+        tools=tools,
+        seats=[
+            Placement(name=s.name, agent=s.agent.name, family=s.agent.family) for s in council.seats
+        ],
+        chair=council.chair.name if council.chair else None,
+        advisory=council.advisory,
+        warnings=council.warnings,
+        live=calls,
+    )
+
+
+def _version(program: str, flag: str = "--version") -> str | None:
+    try:
+        asked = subprocess.run(
+            [program, flag],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            cwd=Path("/"),
+            env=inherited(*BASIC_VARIABLES),
+            timeout=20,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(rb"\d+\.\d+[\w.-]*", asked.stdout)
+    return found[0].decode() if found else None
+
+
+def _cli(name: str) -> Tool:
+    profile, spec = CLIS[name], cli_spec(name)
+    untested = "built from its documentation, and untested" if name == "agy" else None
+    if not shutil.which(name):
+        return Tool(name=name, kind="cli", found=False, fix=profile.install, note=untested)
+    logged_in = profile.account(None).logged_in
+    return Tool(
+        name=name,
+        kind="cli",
+        found=True,
+        version=_version(name),
+        logged_in=logged_in,
+        family=spec.family,
+        fix=profile.login if logged_in is False else not_usable(spec),
+        note=untested or billing_notice(spec),
+    )
+
+
+def _keys() -> list[Tool]:
+    return [
+        Tool(name=provider.keys[0], kind="key", found=True, family=provider.family)
+        if key_in(provider.keys)
+        else Tool(
+            name=provider.keys[0], kind="key", found=False, fix=f"export {provider.keys[0]}=..."
+        )
+        for provider in PROVIDERS.values()
+        if provider.keys
+    ]
+
+
+def _others() -> list[Tool]:
+    lacking = not_installed()
+    tools = [Tool(name="embedded model", kind="model", found=not lacking, fix=lacking)]
+    for name, flag, install, inside in (
+        ("herdr", "--version", herdr.INSTALL, in_herdr()),
+        ("tmux", "-V", tmux.INSTALL, bool(os.environ.get("TMUX"))),
+    ):
+        found = bool(shutil.which(name))
+        version, fix = (_version(name, flag), None) if found else (None, install)
+        note = "you are inside it" if inside else None
+        tools.append(
+            Tool(name=name, kind="multiplexer", found=found, version=version, fix=fix, note=note)
+        )
+    try:
+        require_script_sandbox()
+    except CouncilError as error:
+        fix = str(error) if shutil.which("bwrap") else INSTALL_BUBBLEWRAP
+        return [*tools, Tool(name="sandbox", kind="sandbox", found=False, fix=fix)]
+    kind = "Seatbelt" if sys.platform == "darwin" else "bubblewrap"
+    return [
+        *tools,
+        Tool(name="sandbox", kind="sandbox", found=True, version=_version("bwrap"), note=kind),
+    ]
+
+
+async def _call(spec: AgentSpec) -> LiveCall:
+    task = "This is a test of the connection. Reply with the one word: ready"
+    request = Request("review", "doctor", "doctor", "", task, _LIVE_SECONDS)
+    began, error = anyio.current_time(), None
+    try:
+        async with connect(spec, ignore) as agent:
+            with anyio.fail_after(_LIVE_SECONDS):
+                error = None if (await agent.ask(request)).text.strip() else "the reply was empty"
+    except TimeoutError:
+        error = f"no answer within {_LIVE_SECONDS} s"
+    except (AgentError, CouncilError) as failure:
+        error = one_line(mask(str(failure))[0], 300)
+    return LiveCall(
+        agent=spec.name,
+        ok=error is None,
+        seconds=round(anyio.current_time() - began, 1),
+        error=error,
+    )

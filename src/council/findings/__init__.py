@@ -1,0 +1,1 @@
+"""From what seats claim to ranked findings: quotes, merging, checks and reproduction."""

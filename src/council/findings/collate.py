@@ -1,0 +1,119 @@
+"""From what each seat claimed to one ranked list of findings."""
+
+from collections.abc import Collection, Sequence
+
+from council.core.findings import Claim, Finding, Stance, Status
+from council.core.replies import SEVERITIES, Cross, Review, Severity
+from council.core.result import Verdict
+from council.core.rounds import Round
+from council.findings.merge import absorb, merge
+
+# How often a finding raised by one to five reviewers was a known defect: docs/findings.md.
+_LIKELIHOOD = (0.14, 0.35, 0.64, 0.81, 0.87)
+# A lone blocker ranks between a major finding of two families and one of three.
+_HARM: dict[Severity, int] = {"blocker": 20, "major": 7, "minor": 1}
+# One model's errors repeat under another prompt, so a second seat of a family counts for half.
+_SAME_FAMILY = 0.5
+
+
+def claims_in(answers: Round[Review] | Round[Cross]) -> list[Claim]:
+    return [
+        Claim(
+            seat=said.seat, family=said.family, round=answers.number, part=said.part, **dict(remark)
+        )
+        for said in answers.statements
+        for remark in said.reply.findings
+    ]
+
+
+def collate(claims: Sequence[Claim]) -> list[Finding]:
+    """Duplicates merged, in rank order, and numbered."""
+    return numbered([_finding(group) for group in merge(claims)])
+
+
+def numbered(findings: Sequence[Finding]) -> list[Finding]:
+    ranked = enumerate(sorted(findings, key=_rank), 1)
+    return [finding.copy_with(id=f"F{number}") for number, finding in ranked]
+
+
+def with_late_claims(findings: Sequence[Finding], late: Sequence[Claim]) -> list[Finding]:
+    """Round 2's new claims, merged in. Numbers stay as the seats saw them."""
+    groups = absorb([finding.members for finding in findings], late) if late else []
+    merged = list(findings)
+    for index, group in enumerate(groups):
+        if index < len(findings):
+            merged[index] = findings[index].copy_with(**_from_members(group))
+        else:
+            merged.append(_finding(group, f"F{index + 1}"))
+    return merged
+
+
+def with_stances(findings: Sequence[Finding], cross: Round[Cross]) -> list[Finding]:
+    stances: dict[str, dict[str, Stance]] = {finding.id: {} for finding in findings}
+    for said in cross.statements:
+        for position in said.reply.stances:
+            if position.finding in stances:
+                stance = Stance(seat=said.seat, stance=position.stance, reason=position.reason)
+                stances[position.finding][said.seat] = stance
+    return [f.copy_with(stances=list(stances[f.id].values())) for f in findings]
+
+
+def settled(
+    findings: Sequence[Finding], voters: Collection[str], verdict: Verdict
+) -> list[Finding]:
+    """Each with its status, in final order: an outvoted blocker comes first."""
+
+    def outvoted(finding: Finding) -> bool:
+        return verdict == "APPROVE" and finding.severity == "blocker" and not finding.dismissed
+
+    ranked = sorted(findings, key=lambda finding: (not outvoted(finding), _rank(finding)))
+    return [finding.copy_with(status=_status(finding, voters)) for finding in ranked]
+
+
+def _status(finding: Finding, voters: Collection[str]) -> Status:
+    if finding.disputed_by:
+        return "disputed"
+    return "agreed" if len(voters) > 1 and set(voters) <= set(finding.held_by) else "open"
+
+
+def _finding(group: Sequence[Claim], name: str = "") -> Finding:
+    shown = group[0]
+    # The shown wording may lack the place or the quote that another member gave.
+    anchor = min(group, key=lambda claim: (claim.evidence != "quoted", claim.path is None))
+    return Finding.model_validate(
+        {
+            **shown.model_dump(include={"title", "detail", "fix"}),
+            **anchor.model_dump(include={"path", "line", "quote", "evidence"}),
+            **_from_members(group),
+            "id": name,
+        }
+    )
+
+
+def _from_members(group: Sequence[Claim]) -> dict[str, object]:
+    return {
+        "severity": min((claim.severity for claim in group), key=SEVERITIES.index),
+        "raised_by": list(dict.fromkeys(claim.seat for claim in group)),
+        "members": list(group),
+    }
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, bool, float, int]:
+    proof = finding.reproduction
+    return (
+        finding.dismissed,
+        proof is not None and not proof.reproduced,
+        not finding.reproduced or finding.severity == "minor",
+        -_HARM[finding.severity] * _likelihood(finding),
+        ("quoted", "none", "not_found").index(finding.evidence),
+    )
+
+
+def _likelihood(finding: Finding) -> float:
+    # A claim made in round 2 was made after reading the others, so it corroborates nothing.
+    blind = [claim for claim in finding.members if claim.round == 1] or finding.members[:1]
+    seats = {claim.seat: claim.family for claim in blind}
+    families = len(set(seats.values()))
+    support = min(families + _SAME_FAMILY * (len(seats) - families), len(_LIKELIHOOD))
+    below, above = _LIKELIHOOD[int(support) - 1], _LIKELIHOOD[min(int(support), 4)]
+    return below + (above - below) * (support % 1)

@@ -1,1 +1,0 @@
-"""What council does, step by step."""

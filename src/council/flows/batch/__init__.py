@@ -1,1 +1,0 @@
-"""Many councils in one command: `batch`, here or on a cluster, and `eval`."""

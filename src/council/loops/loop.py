@@ -1,0 +1,181 @@
+"""What both loops share: asking the planner or executor, getting a review, and recording both."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from council.agents.spec import AgentSpec
+from council.calls.caller import Caller, NoAnswer, Question
+from council.calls.pool import AgentPool
+from council.core.artifact import Artifact, Document
+from council.core.events import Note, StageBegan
+from council.core.findings import Finding, Measurement
+from council.core.loop_result import Iteration, LoopResult, LoopStatus
+from council.core.record import Record
+from council.core.replies import Stage
+from council.core.result import Result
+from council.core.rounds import Said, Statement
+from council.core.text import size
+from council.errors import CouncilError
+from council.loops.convergence import movement
+from council.loops.spec import LoopSpec
+from council.memory.lessons import remember_loop
+from council.prompts.render import render
+from council.reviews.engine import reopen, run_stages
+from council.reviews.prompts import build_prompts
+from council.reviews.spec import ReviewSpec, save_spec
+from council.reviews.start import build_spec
+from council.runs.folder import RUN_FILE, Run
+from council.runs.material import read_material
+
+
+class LoopEnded(Exception):
+    """How a loop ends, from whichever step finds that it must."""
+
+    def __init__(self, status: LoopStatus, reason: str) -> None:
+        super().__init__(reason)
+        self.status: LoopStatus = status
+
+
+@dataclass(frozen=True)
+class Submission:
+    artifact: Artifact
+    documents: Sequence[Document]
+    root: Path
+    changes: str = ""
+    """What is different since the last review."""
+    checks: Sequence[Measurement] = ()
+
+
+class _Accepted(Record):
+    verdict: str
+
+
+class Loop:
+    def __init__(self, run: Run, spec: LoopSpec, pool: AgentPool) -> None:
+        self.run, self.spec, self.pool = run, spec, pool
+        self.fixed: list[Finding] = []
+        self.record = LoopResult(
+            kind=spec.kind,
+            run_id=run.id,
+            dir=str(run.dir),
+            task=spec.task,
+            status="blocked",
+            reason="",
+            iterations=0,
+            warnings=spec.warnings,
+        )
+
+    def update(self, **changes: object) -> None:
+        self.record = self.record.copy_with(**changes)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.record.warnings:
+            self.update(warnings=[*self.record.warnings, warning])
+            self.pool.listener(Note(warning, warning=True))
+
+    def begin(self, number: int, last: int) -> None:
+        self.update(iterations=number)
+        self.pool.listener(Note(f"Iteration {number} of at most {last}"))
+
+    def log(self, iteration: Iteration) -> None:
+        self.update(history=[*self.record.history, iteration])
+
+    def remember(self, solution: str) -> None:
+        if self.spec.settings.memory:
+            remember_loop(self.spec.root, self.record, self.fixed, solution)
+
+    async def ask(
+        self,
+        worker: AgentSpec,
+        stage: Stage,
+        key: str,
+        task: str,
+        parse: Callable[[str], Said],
+        root: Path,
+    ) -> Statement[Said] | NoAnswer:
+        """Halts for what the person can mend. Any other failure is the loop's to judge."""
+        prefix = render("loop/prefix", task=self.spec.task, documents=self.spec.documents)
+        if size(prefix + task) > worker.max_prompt_bytes:
+            raise LoopEnded(
+                "blocked", f"the prompt is over the `max_prompt_bytes` of {worker.name}"
+            )
+        self.pool.listener(StageBegan(stage))
+        caller = Caller(self.run, root, self.spec.settings.work_seconds, self.pool)
+        seat = "executor" if stage == "implement" else "planner"
+        said = await caller.ask(Question(key, stage, seat, prefix, task, parse), [worker])
+        caller.journal.unseal()
+        if isinstance(said, NoAnswer) and said.person_can_fix:
+            raise LoopEnded("blocked", f"the {seat} could not be asked: {said.reason}")
+        return said
+
+    async def review(self, number: int, submission: Submission) -> tuple[Result, Iteration]:
+        folder = f"councils/{number:02}"
+        council = Run(f"{self.run.id}-{number:02}", self.run.dir / folder)
+
+        async def run_it() -> _Accepted:
+            return _Accepted(verdict=(await self._run_review(council, submission)).verdict)
+
+        await self.run.once(f"review-{number}", _Accepted, run_it)
+        result = council.result
+        if result is None:
+            raise CouncilError(f"the review in {council.dir} has gone. Start a new run")
+        moved = movement(self.record.open_findings, result)
+        self.update(open_findings=moved.open)
+        self.fixed += moved.closed
+        for problem in result.problems:
+            self.warn(problem)
+        return result, Iteration(
+            number=number,
+            outcome=f"{result.verdict}: {result.reason}",
+            verdict=result.verdict,
+            council=folder,
+            opened=[finding.title for finding in moved.opened],
+            closed=[finding.title for finding in moved.closed],
+        )
+
+    async def _run_review(self, council: Run, submission: Submission) -> Result:
+        if not (council.dir / RUN_FILE).exists():
+            save_spec(self._review_spec(submission), council)
+        review_spec = read_material(council, ReviewSpec).copy_with(settings=self.spec.settings)
+        for _ in range(2):  # If only missing seats stand in the way, they are asked once more.
+            if (earlier := council.result) and earlier.resumable:
+                reopen(council, earlier)
+            result = council.result or await run_stages(
+                council, review_spec, self.pool, submission.checks
+            )
+            if result.verdict == "BLOCKED" or not result.awaits_seats:
+                break
+        if result.verdict == "BLOCKED" or result.awaits_seats:
+            absent = "".join(f"; {s.name}: {s.missing}" for s in result.seats if s.missing)
+            raise LoopEnded("blocked", f"the review could not finish: {result.reason}{absent}")
+        return result
+
+    def _review_spec(self, submission: Submission) -> ReviewSpec:
+        spec, earlier = self.spec, self.record.open_findings
+        documents = [
+            Document(name="the task", text=spec.task),
+            *spec.documents,
+            *submission.documents,
+        ]
+        if earlier:
+            listed = render("loop/earlier", findings=earlier)
+            documents.append(Document(name="the findings of the last review", text=listed))
+        if changes := submission.changes:
+            room = min(agent.max_prompt_bytes for agent in spec.council.agents) // 5
+            text = changes if size(changes) <= room else "Too much to show: take all of it as new."
+            documents.append(Document(name="what changed since the last review", text=text))
+        instructions = render("loop/gate", spec=spec, earlier=earlier, is_again=bool(changes))
+        try:
+            review_spec = build_spec(
+                submission.artifact,
+                documents,
+                spec.council,
+                spec.settings,
+                submission.root,
+                instructions,
+            )
+            build_prompts(review_spec, submission.checks)
+        except CouncilError as error:
+            raise LoopEnded("stalled", f"the work cannot be reviewed: {error}") from error
+        return review_spec

@@ -1,0 +1,1 @@
+"""Councils that a person or an agent chairs by hand, through files."""

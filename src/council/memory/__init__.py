@@ -1,0 +1,1 @@
+"""What councils remember of a repository."""

@@ -1,0 +1,121 @@
+"""Writing to the memory: the person's judgements, and what the loops learn."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from council.core.findings import Finding
+from council.core.loop_result import LoopResult
+from council.core.result import Result
+from council.core.secrets import mask
+from council.core.text import one_line
+from council.errors import CouncilError
+from council.findings.quotes import QuoteFinder
+from council.memory.hermes import teach, unteach
+from council.memory.record import EVERY_SEAT, Memory, MemoryKind, topics_of
+from council.memory.store import MemoryStore, open_memory
+from council.runs.folder import Run, open_run
+from council.runs.material import Material, read_material
+
+_TOPICS = 12
+
+
+def judge(run: Run, name: str, root: Path, dismissed: bool, reason: str) -> Finding:
+    """Dismiss the finding, or confirm it. The person's last word holds."""
+    if dismissed and not reason.strip():
+        raise CouncilError(
+            "a dismissal needs a reason, which later councils are told: --reason TEXT"
+        )
+    run, result = _last_council(run)
+    wanted = f"F{name}" if name.isdigit() else name.upper()
+    finding = next((finding for finding in result.findings if finding.id == wanted), None)
+    if finding is None:
+        known = one_line(", ".join(finding.id for finding in result.findings), 200) or "none"
+        raise CouncilError(f"{run.id} has no finding {name}. It has: {known}")
+    text, code = _material(run, finding)
+    kind: MemoryKind = "dismissed" if dismissed else "confirmed"
+    memory = _about(finding, kind, run.id, text).copy_with(
+        code=code, reason=mask(reason)[0].strip()
+    )
+    scopes = [EVERY_SEAT] if dismissed else finding.raised_by
+    with open_memory(root) as store:
+        forget(store, store.about(run.id, finding.id))
+        if finding.dismissed and not dismissed:
+            earlier = store.matching(EVERY_SEAT, sorted(memory.terms), 20)
+            forget(
+                store,
+                [m for m in earlier if (m.kind, m.reason) == ("dismissed", finding.dismissal)],
+            )
+        learn(store, [memory.copy_with(perspective=scope) for scope in scopes])
+    return finding
+
+
+def remember_loop(root: Path, loop: LoopResult, fixed: Sequence[Finding], solution: str) -> None:
+    """Of an approved loop. A memory that cannot be written must not cost the approval."""
+    lessons = [
+        _about(finding, "fixed", loop.run_id, loop.task).copy_with(
+            perspective=scope, finding=f"fix {at}"
+        )
+        for at, finding in enumerate(fixed)
+        if finding.severity != "minor"
+        for scope in dict.fromkeys([*finding.raised_by, "contrarian"])
+    ]
+    enough = Memory(
+        kind="solution",
+        perspective="first-principles",
+        text=f"for “{one_line(loop.task, 100)}”: {one_line(solution, 300)}",
+        topics=topics_of(f"{loop.task} {solution}", _TOPICS),
+        run_id=loop.run_id,
+    )
+    with suppress(CouncilError), open_memory(root) as store:
+        learn(store, [*lessons, enough])
+
+
+def learn(store: MemoryStore, memories: Sequence[Memory]) -> list[Memory]:
+    added = store.add(memories)
+    for memory in added:
+        for perspective in _learners(memory):
+            teach(perspective, memory.line)
+    return added
+
+
+def forget(store: MemoryStore, memories: Sequence[Memory]) -> None:
+    store.forget(memories)
+    for memory in memories:
+        for perspective in _learners(memory):
+            unteach(perspective, memory.line)
+
+
+def _learners(memory: Memory) -> Sequence[str]:
+    """A profile serves every repository, so it is not told what is fine in this one."""
+    return [] if memory.perspective == EVERY_SEAT else [memory.perspective]
+
+
+def _about(finding: Finding, kind: MemoryKind, run_id: str, subject: str) -> Memory:
+    return Memory(
+        kind=kind,
+        text=finding.title,
+        path=finding.path,
+        claims=[claim.copy_with(repro=None) for claim in finding.members],
+        topics=topics_of(subject, _TOPICS),
+        run_id=run_id,
+        finding=finding.id,
+    )
+
+
+def _last_council(run: Run) -> tuple[Run, Result]:
+    if isinstance(loop := run.outcome, LoopResult) and loop.last_council:
+        run = open_run(run.dir / loop.last_council)
+    if run.is_loop or (result := run.result) is None:
+        raise CouncilError(f"{run.id} has no findings yet. Finish it first")
+    return run, result
+
+
+def _material(run: Run, finding: Finding) -> tuple[str, str]:
+    """The artifact's text, and the whole lines that the finding quotes."""
+    if run.header is None:
+        return "", finding.quote or "" if finding.evidence == "quoted" else ""
+    stored = read_material(run, Material)
+    quotes = QuoteFinder(stored.artifact, stored.documents, stored.root)
+    found = quotes.locate(finding.quote, finding.path, finding.line) if finding.quote else None
+    return stored.artifact.text, found.code if found and found.current else ""

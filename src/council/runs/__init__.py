@@ -1,0 +1,1 @@
+"""Run folders: what they hold, and how a run is watched, cancelled and detached."""

@@ -1,1 +1,0 @@
-"""What council keeps on disk."""
