@@ -1,5 +1,6 @@
 """The public functions."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -24,14 +25,14 @@ Returned = TypeVar("Returned")
 class Arguments(Options):
     """Each is the flag of the same name, and `cwd` stands for the current folder."""
 
-    file: AnyPath | None = field(default=None, kw_only=False)
+    file: AnyPath | Sequence[AnyPath] | None = field(default=None, kw_only=False)
     text: str | None = None
     question: str | None = None
     options: Sequence[str] = ()
     staged: bool = False
     base: str | None = None
     commit: str | None = None
-    pr: int | None = None
+    pr: int | str | None = None
     cwd: AnyPath | None = None
     config: AnyPath | None = None
 
@@ -44,7 +45,7 @@ def _typed_like(
 
 
 @_typed_like(Arguments)
-def review(file: AnyPath | None = None, **arguments: Any) -> Result:
+def review(file: AnyPath | Sequence[AnyPath] | None = None, **arguments: Any) -> Result:
     """Put a file, `text`, a `question` or a git change before a council.
 
     With none of them, the uncommitted changes are reviewed. Bad input raises CouncilError before
@@ -54,14 +55,14 @@ def review(file: AnyPath | None = None, **arguments: Any) -> Result:
 
 
 @_typed_like(Arguments)
-async def review_async(file: AnyPath | None = None, **arguments: Any) -> Result:
+async def review_async(file: AnyPath | Sequence[AnyPath] | None = None, **arguments: Any) -> Result:
     """`review`, for a program that has an event loop."""
     if unknown := arguments.keys() - {each.name for each in fields(Arguments)}:
         raise TypeError(f"review() got an unexpected keyword argument {unknown.pop()!r}")
     given = Arguments(file, **arguments)
     folder = Path(given.cwd or ".").resolve()
     source = Source(
-        file=None if file is None else Path(file),
+        paths=tuple(map(Path, _listed(file))),
         text=given.text,
         staged=given.staged,
         base=given.base,
@@ -73,3 +74,7 @@ async def review_async(file: AnyPath | None = None, **arguments: Any) -> Result:
     flags = checked({name: arguments.get(name) for name in declarations(Options)})
     invocation = Invocation(folder, flags, folder / given.config if given.config else None)
     return await run_review(create_run(plan_review(artifact, invocation), ignore), ignore)
+
+
+def _listed(file: AnyPath | Sequence[AnyPath] | None) -> Sequence[AnyPath]:
+    return [file] if isinstance(file, str | os.PathLike) else file or ()

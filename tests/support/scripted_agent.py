@@ -53,6 +53,8 @@ def main(folder, agent):
         os.system(rule["shell"])
     sys.stderr.write(rule.get("stderr", ""))
     reply = rule.get("reply", DEFAULTS.get(call["stage"], "Done."))
+    if "reply" not in rule and "Your blind vote was: object" in call["prompt"]:
+        reply = {"vote": "object", "stances": []}
     reply = call["prompt"] if rule.get("echo") else reply
     print(reply if isinstance(reply, str) else f"My reasons.\n```json\n{json.dumps(reply)}\n```")
     sys.exit(rule.get("exit", 0))

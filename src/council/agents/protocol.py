@@ -36,6 +36,8 @@ class Request:
     """The caller cancels the call after this many seconds."""
     repository: Path | None = None
     """May be read for context. It is written to only at the `implement` stage."""
+    checkout: Path | None = None
+    """A copy of the tree under review. A reviewer's own tools read this, not `repository`."""
     hidden: tuple[Path, ...] = ()
     """Folders that hold other seats' replies."""
     perspective: str | None = None

@@ -17,7 +17,7 @@ class Price(Record):
 class AgentSpec(Record):
     name: str
     """As the person wrote it: "codex", "openai:gpt-5", or a name from the configuration."""
-    kind: Literal["cli", "api", "command", "local", "pane", "self"]
+    kind: Literal["cli", "api", "command", "local", "pane", "self", "acp"]
     family: str = UNKNOWN_FAMILY
     provider: str | None = None
     """Which agent CLI, or which API. None with a `base_url`: OpenAI Chat Completions."""
@@ -29,5 +29,7 @@ class AgentSpec(Record):
     concurrency: int = 8
     """How many calls it takes at once. A call's deadline starts when its turn comes."""
     price: Price | None = None
+    effort: Literal["low", "medium", "high"] | None = None
+    max_output_tokens: int | None = None
     compact: bool = False
     """A small model, which gets the short prompts."""

@@ -23,20 +23,18 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class Source:
     """At most one is set. With none, the uncommitted changes are meant."""
 
-    file: Path | None = None
+    paths: tuple[Path, ...] = ()
     text: str | None = None
     staged: bool = False
     base: str | None = None
     commit: str | None = None
-    pr: int | None = None
+    pr: int | str | None = None
     question: str | None = None
 
 
 def read_artifact(source: Source, folder: Path, options: Sequence[str] = ()) -> Artifact:
     """`options` are the answers that a question offers."""
-    given = [
-        name for name, value in vars(source).items() if value is not None and value is not False
-    ]
+    given = [name for name, value in vars(source).items() if value not in (None, False, ())]
     if len(given) > 1 and source.question is not None:
         raise CouncilError("a council reviews one artifact. Give a question's material as context")
     if len(given) > 1:
@@ -45,11 +43,11 @@ def read_artifact(source: Source, folder: Path, options: Sequence[str] = ()) -> 
         return pose(source.question, options)
     if source.text is not None:
         return from_text(source.text.replace("\r\n", "\n"), "the text given")
-    if source.file == Path("-"):
+    if source.paths == (Path("-"),):
         return _from_stdin()
-    if source.file is not None:
-        name = _relative(folder / source.file, folder)
-        return from_text(read_text(folder / source.file, MAX_ARTIFACT_BYTES), name, path=name)
+    if source.paths:
+        name = _relative(folder / source.paths[0], folder)
+        return from_text(read_text(folder / source.paths[0], MAX_ARTIFACT_BYTES), name, path=name)
     if source.pr is not None:
         return _pull_request(source.pr, folder)
     repository = top_level(folder)
@@ -104,7 +102,7 @@ def _relative(path: Path, folder: Path) -> str:
     return os.fsencode(shown).decode(errors="replace")
 
 
-def _pull_request(number: int, folder: Path) -> Artifact:
+def _pull_request(number: int | str, folder: Path) -> Artifact:
     name = f"pull request {number}"
     fetched = gh("pr", "diff", str(number), "--color=never", cwd=folder, purpose=f"fetch {name}")
     return from_text(changes.diff_text(fetched, name), name)

@@ -68,7 +68,7 @@ def jobs_for(names: Sequence[str], span: str | None, folder: Path) -> list[Job]:
     is_range = {
         name: ".." in name and not (folder / name).exists() and "../" not in name for name in names
     }
-    sources = {name: Source(file=Path(name)) for name, ranged in is_range.items() if not ranged}
+    sources = {name: Source(paths=(Path(name),)) for name, ranged in is_range.items() if not ranged}
     for revisions in filter(None, [*(name for name, ranged in is_range.items() if ranged), span]):
         sources |= {commit: Source(commit=commit) for commit in _commits(revisions, folder)}
     if not sources:

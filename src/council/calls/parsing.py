@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from council.core.choices import NO_OPTION, letters, option_named
-from council.core.replies import ModelReply, Review
+from council.core.replies import Cross, ModelReply, Review
 from council.core.text import one_line
 
 Shape = TypeVar("Shape", bound=ModelReply)
@@ -23,6 +23,22 @@ _WINDOWS = (4096, 65536, 1024 * 1024)
 
 class UnfitReplyError(Exception):
     """The reply is no answer. The message says why, to the model and to the person."""
+
+    def __init__(
+        self,
+        reason: str,
+        *,
+        objection: Review | Cross | None = None,
+        is_clear: bool = False,
+        is_attempt: bool = False,
+    ) -> None:
+        super().__init__(reason)
+        self.objection = objection
+        """What stands if the reply is not repaired."""
+        self.is_clear = is_clear
+        """It plainly objected, so a repair may improve the objection but cannot withdraw it."""
+        self.is_attempt = is_attempt
+        """It began a real review whose vote cannot be told, so no other agent may vote instead."""
 
 
 @dataclass(frozen=True)

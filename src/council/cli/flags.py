@@ -13,7 +13,6 @@ from typer import Argument, Option
 from council.settings.options import LoopOptions, Names, Options, declarations
 
 if TYPE_CHECKING:
-    from council.core.artifact import Artifact
     from council.reviews.start import Invocation
 
 _DECLARED = declarations(LoopOptions)
@@ -52,30 +51,6 @@ class OutputFlags:
     @property
     def chosen(self) -> Format:
         return Format.json if self.json else self.format
-
-
-@dataclass(frozen=True)
-class SourceFlags:
-    file: Annotated[
-        Path | None,
-        Argument(
-            metavar="FILE",
-            help="A file, or - for standard input. Default: the uncommitted changes.",
-        ),
-    ] = None
-    staged: Annotated[bool, Option("--staged", help="The staged changes.")] = False
-    base: Annotated[
-        str | None, Option(metavar="REV", help="All changes since this branch forked from REV.")
-    ] = None
-    commit: Annotated[str | None, Option(metavar="REV", help="One commit.")] = None
-    pr: Annotated[int | None, Option(metavar="N", min=1, help="A pull request, through `gh`.")] = (
-        None
-    )
-
-    def read(self) -> "Artifact":
-        from council.artifacts.sources import Source, read_artifact
-
-        return read_artifact(Source(**vars(self)), Path.cwd())
 
 
 def flag(name: str) -> Any:

@@ -14,8 +14,8 @@ from council.cli.flags import (
     Format,
     NamedRun,
     OutputFlags,
-    SourceFlags,
 )
+from council.cli.sources import SourceFlags
 from council.errors import CouncilError
 
 QuestionText = Annotated[
@@ -68,7 +68,7 @@ def review(
         from council.github.comments import post_comment
 
         try:
-            post_comment(result, source.pr, Path.cwd())
+            post_comment(result, int(source.pr), Path.cwd())
         except CouncilError as error:
             PlainProgress()(Note(str(error), warning=True))
     conclude(result, output)

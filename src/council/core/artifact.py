@@ -16,6 +16,22 @@ class Document(Record):
     text: str
 
 
+class Excerpt(Record):
+    """Whole lines of a file in the tree under review."""
+
+    path: str
+    line: int
+    """The number of the first."""
+    text: str
+    reason: str = ""
+    """Why it is shown, such as "calls save"."""
+
+    @property
+    def numbered(self) -> str:
+        lines = enumerate(self.text.split("\n"), self.line)
+        return "\n".join(f"{number:>4} {text}".rstrip() for number, text in lines)
+
+
 class LeftOut(Record):
     path: str
     reason: str
@@ -35,7 +51,17 @@ class Artifact(Record):
     head: str | None = None
     """The commit that a diff ends at. None for the working tree or the index."""
     staged: bool = False
+    tree: str | None = None
+    """The git tree under review, frozen with the artifact. None outside a repository."""
+    series: str | None = None
+    """What this is a version of, such as "branch topic". Its reviews continue each other."""
+    pull_request: int | None = None
+    intent: str = ""
+    """What its author says that it is for: commit messages, or a pull request's title and body."""
     left_out: tuple[LeftOut, ...] = ()
+    unread: tuple[str, ...] = ()
+    """Those of `left_out` that are source code which could not be read. They rule out APPROVE."""
+    problems: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
 

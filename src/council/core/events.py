@@ -8,7 +8,9 @@ from council.core.replies import Stage, Vote
 from council.core.result import Verdict
 from council.core.usage import Usage
 
-SeatState = Literal["waiting", "working", "retrying", "repairing", "reseated", "done", "missing"]
+SeatState = Literal[
+    "waiting", "working", "retrying", "repairing", "looking", "reseated", "done", "missing"
+]
 
 
 @dataclass(frozen=True)

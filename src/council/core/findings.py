@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from council.core.artifact import Excerpt
 from council.core.record import Record
 from council.core.replies import Severity
 
@@ -23,14 +24,19 @@ class Claim(Record):
     quote: str | None = None
     evidence: Evidence = "none"
     repro: str | None = None
+    see: list[Excerpt] = []
+    """The other code that it cites, as council read it from the tree."""
     round: int = 1
     part: int = 1
 
 
 class Stance(Record):
     seat: str
-    stance: Literal["agree", "dispute"]
+    stance: Literal["agree", "dispute", "unsure"]
     reason: str
+    severity: Severity | None = None
+    """The weight that the seat would give it."""
+    same_as: str | None = None
 
 
 class Measurement(Record):
@@ -73,6 +79,7 @@ class Finding(Record):
     line: int | None = None
     quote: str | None = None
     evidence: Evidence = "none"
+    see: list[Excerpt] = []
     reproduced: bool = False
     dismissed: bool = False
     status: Status = "open"

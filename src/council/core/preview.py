@@ -30,6 +30,11 @@ class Preview(Record):
     cost_usd: float | None
     left_out: list[LeftOut]
     warnings: list[str]
+    related: list[str] = []
+    """The places of the related code that is in the prompts, as "path:first-last"."""
+    related_bytes: int = 0
+    lookups: int = 0
+    """How many more calls each seat may ask for in a round. The estimate leaves them out."""
 
     @property
     def estimate(self) -> str:

@@ -43,6 +43,25 @@ class ModelReply(Record):
         return {key.lower(): value for key, value in fields.items() if value is not None}
 
 
+class Place(ModelReply):
+    path: str
+    line: Annotated[int | None, BeforeValidator(_first_line_number)] = None
+
+
+class Lookup(ModelReply):
+    """A file or some of its lines, or a search for plain text."""
+
+    path: str | None = None
+    lines: tuple[int, int] | None = None
+    search: str | None = None
+
+
+class LookRequest(ModelReply):
+    """What a seat sends in place of its vote, to see more of the tree."""
+
+    look: list[Lookup] = Field(min_length=1)
+
+
 class WrittenFinding(ModelReply):
     """A finding as one seat wrote it."""
 
@@ -54,6 +73,7 @@ class WrittenFinding(ModelReply):
     quote: str | None = None
     fix: str | None = None
     repro: str | None = None
+    see: list[Place] = []
 
 
 class Resolution(ModelReply):
@@ -71,12 +91,18 @@ class Review(ModelReply):
     questions: list[str] = []
     choice: Choice | None = None
     earlier: list[Resolution] = []
+    answer: str | None = None
+    """Where the question is open, and not a proposal."""
+    rethink: bool = False
+    """Of a plan: the approach is wrong, and mending it will not do."""
 
 
 class WrittenStance(ModelReply):
     finding: FindingId
-    stance: Annotated[Literal["agree", "dispute"], _AnyCase]
+    stance: Annotated[Literal["agree", "dispute", "unsure"], _AnyCase]
     reason: str = ""
+    severity: Annotated[Severity, _AnyCase] | None = None
+    same_as: FindingId | None = None
 
 
 class Cross(ModelReply):
@@ -86,6 +112,8 @@ class Cross(ModelReply):
     findings: list[WrittenFinding] = []
     questions: list[str] = []
     choice: Choice | None = None
+    ranking: list[str] = []
+    """Of an open question: the letters of the others' answers, best first."""
 
 
 class ChairItem(ModelReply):
@@ -105,6 +133,7 @@ class ChairNotes(ModelReply):
     summary: str
     items: list[ChairItem] = []
     decisions: list[ChairDecision]
+    recommendation: str | None = None
 
 
 class WrittenStory(ModelReply):

@@ -49,6 +49,12 @@ class SeatResult(Record):
     lens: str | None = None
     isolation: Isolation | None = None
     replaced: list[Replaced] = []
+    read: list[str] = []
+    """The paths that the seat asked for."""
+    rethink: bool = False
+    """Of a plan: the seat says that the approach is wrong."""
+    vote_note: str | None = None
+    """Why the vote that counts is not simply what the seat last wrote."""
 
 
 class Decision(Record):
@@ -78,11 +84,31 @@ class Subject(Record):
     sha256: str
     parts: int = 1
     left_out: list[LeftOut] = []
+    series: str | None = None
+    base: str | None = None
+    head: str | None = None
+    tree: str | None = None
 
 
 class OptionVotes(Record):
     option: str
     seats: list[str]
+
+
+class Earlier(Record):
+    """What became of a finding of the review that this one continues."""
+
+    id: str
+    title: str
+    state: Literal["fixed", "open", "unanswered"]
+
+
+class Answer(Record):
+    """A seat's answer to an open question."""
+
+    seat: str
+    answer: str
+    rank: int
 
 
 class ProseReview(Record):
@@ -128,6 +154,25 @@ class Result(Record):
     prose: list[ProseReview] = []
     follows: str | None = None
     """The run that this one follows up."""
+    continues: str | None = None
+    """The last review of the same branch, pull request or file."""
+    earlier: list[Earlier] = []
+    """Those that are `open` are in `findings` too, under the same id."""
+    unanswered: list[Finding] = []
+    """The `unanswered` ones in full, for the next review to ask about again."""
+    last_finding: int = 0
+    """The highest finding number used so far in the series."""
+    fingerprint: str | None = None
+    """The same when the artifact, its tree, the settings and the dismissals are."""
+    answers: list[Answer] = []
+    """Of an open question, best first."""
+    recommendation: str | None = None
+    """The chair's answer to an open question."""
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        """What is still to be fixed, as far as anyone has said."""
+        return [finding for finding in (*self.findings, *self.unanswered) if not finding.dismissed]
 
     @property
     def resumable(self) -> bool:

@@ -11,6 +11,7 @@ from council.core.record import Record
 from council.core.secrets import mask
 from council.core.text import one_line, printable
 from council.runs.folder import Run
+from council.runs.material import Material
 from council.system import process
 
 _KEPT_BYTES = 8000
@@ -21,12 +22,12 @@ class _Checked(Record):
 
 
 async def run_checks(
-    run: Run, commands: Sequence[str], root: Path, timeout: float, listener: Listener
+    run: Run, commands: Sequence[str], material: Material, timeout: float, listener: Listener
 ) -> list[Measurement]:
     """Once for the run: a resumed council sees the same measurements."""
 
     async def check() -> _Checked:
-        return _Checked(checks=await check_all(commands, root, timeout, listener))
+        return _Checked(checks=await check_all(commands, material.root, timeout, listener))
 
     return (await run.once("checks", _Checked, check)).checks if commands else []
 

@@ -56,7 +56,13 @@ class _Tools:
                 raise CouncilError(
                     f"{file} is not a file in {invocation.root}. Give its content as `text`"
                 )
-            source = Source(file=path, text=text, base=base, staged=staged, question=question)
+            source = Source(
+                paths=(path,) if path else (),
+                text=text,
+                base=base,
+                staged=staged,
+                question=question,
+            )
             artifact = read_artifact(source, invocation.folder, options or ())
             run = create_run(plan_review(artifact, invocation), ignore)
             control.detach(run)

@@ -15,8 +15,9 @@ from council.errors import CouncilError
 from council.loops.branch import uncommitted_paths
 from council.reviews.start import Invocation, empty_run
 from council.runs.folder import RUN_FILE, Header, Run
-from council.settings.agents import discover, resolve
+from council.settings.agents import resolve
 from council.settings.config import Settings, StoredSettings
+from council.settings.discovery import discover
 from council.settings.seating import Council, seat_council
 from council.system.git import top_level
 from council.system.text import read_text

@@ -32,7 +32,7 @@ def init(
 ) -> tuple[Run, Sequence[str]]:
     """The run, and any warnings about its artifact."""
     try:
-        artifact = prepare(read_artifact(Source(file=file), folder), leave_out=())
+        artifact = prepare(read_artifact(Source(paths=(file,)), folder), leave_out=())
     except CouncilError as error:
         raise CouncilError(f"the artifact cannot be used: {error}") from error
     seats = [check_seat_name(name) for name in dict.fromkeys(map(str.strip, names)) if name]

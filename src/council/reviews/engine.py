@@ -68,7 +68,7 @@ async def run_stages(
     settings, listener = spec.settings, pool.listener
     ensure_manifest(spec, run)
     if checks is None:
-        checks = await run_checks(run, settings.check, spec.root, settings.check_seconds, listener)
+        checks = await run_checks(run, settings.check, spec, settings.check_seconds, listener)
     prompts = build_prompts(spec, checks)
     caller = Caller(run, spec.root, settings.seat_seconds, pool)
     stages, builder = Stages(run, prompts, caller), _builder(run, prompts, checks)

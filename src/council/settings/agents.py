@@ -4,14 +4,15 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from council.agents.api.catalog import OPUS_MODEL, PROVIDERS, api_spec, discover_apis, missing_key
-from council.agents.cli.catalog import CLIS, cli_spec, installed_clis, not_usable
+from council.agents.api.catalog import PROVIDERS, api_spec, missing_key
+from council.agents.cli.catalog import CLIS, cli_spec, not_usable
 from council.agents.families import family_of
 from council.agents.local.catalog import local_spec, not_installed
 from council.agents.spec import AgentSpec
 from council.core.text import suggestion
 from council.errors import CouncilError
-from council.settings.config import AgentEntry, Settings
+from council.settings.agent_entry import AgentEntry
+from council.settings.config import Settings
 from council.system.nesting import host_cli
 
 SELF = "self"
@@ -36,35 +37,6 @@ def unready(spec: AgentSpec) -> str | None:
         if spec.kind == "api"
         else None
     )
-
-
-def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
-    """The installed agent CLIs, else the APIs that have a key; and what was passed over."""
-    clis = [_with_entry(spec, settings.agents.get(spec.name)) for spec in installed_clis()]
-    passed_over = [f"not seated: {problem}" for spec in clis if (problem := not_usable(spec))]
-    found = [spec for spec in clis if not not_usable(spec)] or discover_apis()
-    # One of each family first, so that five seats cover as many as there are.
-    turn = {
-        spec.name: [s.family for s in found[:at]].count(spec.family)
-        for at, spec in enumerate(found)
-    }
-    return sorted(found, key=lambda spec: turn[spec.name]), passed_over
-
-
-def default_chair(pool: list[AgentSpec]) -> AgentSpec:
-    """Claude Opus, through an agent that the person already trusts with the artifact."""
-    for spec in pool:
-        if "opus" in (spec.model or ""):
-            return spec
-    for spec in pool:
-        if (
-            spec.family == "anthropic"
-            and spec.kind != "pane"
-            and spec.provider in ("claude", "anthropic")
-        ):
-            model = "opus" if spec.provider == "claude" else OPUS_MODEL
-            return spec.copy_with(name=f"{spec.provider}:{model}", model=model, price=None)
-    return pool[0]
 
 
 def _built_in(name: str, settings: Settings) -> AgentSpec:
@@ -99,10 +71,10 @@ def _configured(name: str, entry: AgentEntry) -> AgentSpec:
         spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Settings())
     else:
         raise CouncilError(f"agents.{name} needs a `command`, a `base_url` or a known `provider`")
-    return _with_entry(spec.copy_with(name=name), entry)
+    return with_entry(spec.copy_with(name=name), entry)
 
 
-def _with_entry(spec: AgentSpec, entry: AgentEntry | None) -> AgentSpec:
+def with_entry(spec: AgentSpec, entry: AgentEntry | None) -> AgentSpec:
     settled = ("command", "provider", *(["model"] if spec.kind == "local" else []))
     given = {key: value for key, value in entry or () if value is not None and key not in settled}
     return spec.copy_with(**given)

@@ -11,32 +11,18 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails
 
-from council.agents.spec import Price
 from council.core.artifact import Artifact
 from council.core.record import Record
 from council.core.text import suggestion
 from council.errors import CouncilError
-from council.settings.options import Count, LoopOptions, Texts
+from council.settings.agent_entry import AgentEntry
+from council.settings.options import LoopOptions, Texts
 from council.settings.repository import REPOSITORY_FILE, repository_text, trusted
 from council.system.text import read_text
 from council.trigger import TriggerRule
 
 Layer = Mapping[str, Any]
 """The settings that one source gives, by name. Those that it leaves out are absent."""
-
-
-class AgentEntry(Record):
-    model_config = ConfigDict(extra="forbid")
-
-    command: Texts | None = Field(default=None, min_length=1)
-    base_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@]+(/\S*)?$")
-    provider: str | None = None
-    model: str | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
-    family: str | None = None
-    max_prompt_bytes: Count | None = None
-    concurrency: Count | None = None
-    price: Price | None = None
 
 
 class PerspectiveEntry(Record):

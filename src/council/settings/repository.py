@@ -8,12 +8,12 @@ from typing import Any
 from council.artifacts.diff import parse_diff
 from council.core.artifact import Artifact
 from council.errors import CouncilError
+from council.settings.agent_entry import USER_ONLY
 from council.settings.options import LoopOptions, declarations
 from council.system.git import GitError, git
 from council.system.text import read_text, text_of
 
 REPOSITORY_FILE = "council.toml"
-_USER_ONLY_IN_AGENTS = ("command", "base_url", "api_key_env", "price")
 
 
 def repository_text(root: Path, artifact: Artifact | None) -> str:
@@ -51,7 +51,7 @@ def trusted(
     refused += [
         f"agents.{name}.{key}"
         for name, entry in agents.items()
-        for key in _USER_ONLY_IN_AGENTS
+        for key in USER_ONLY
         if getattr(entry, key) or name in user.get("agents", {})
     ]
     named = [*repository.get("seats", ()), *map(repository.get, ("chair", "planner", "executor"))]

@@ -15,8 +15,9 @@ from council.core.seat_names import RESERVED_SEAT_NAMES, check_seat_name
 from council.core.text import count, suggestion
 from council.errors import CouncilError
 from council.prompts.perspectives import BUILT_IN, COUNCIL, Perspective, built_in
-from council.settings.agents import default_chair, discover, resolve
+from council.settings.agents import resolve
 from council.settings.config import Settings
+from council.settings.discovery import default_chair, discover
 from council.settings.options import Rounds
 
 MAX_SEATS = 25

@@ -1,0 +1,1 @@
+"""What a seat sees beside the artifact: its purpose, related code, and what the seat looks up."""
