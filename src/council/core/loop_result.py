@@ -46,6 +46,8 @@ class LoopResult(Record):
     """The person's own approval of a plan that the reviewers approved."""
     branch: str | None = None
     worktree: str | None = None
+    merge: str | None = None
+    """The command that merges approved work, if it is on a branch of its own."""
     stories: list[Story] = []
     checks: list[Measurement] = []
     failed_before: list[str] = []
