@@ -1,45 +1,21 @@
 """A repository's council.toml: which version of it holds, and what it may not say."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from council.artifacts.diff import parse_diff
+from council.artifacts.base_files import read_at_base
 from council.core.artifact import Artifact
 from council.errors import CouncilError
 from council.settings.agent_entry import USER_ONLY
 from council.settings.options import LoopOptions, declarations
-from council.system.git import GitError, git
-from council.system.text import read_text, text_of
 
 REPOSITORY_FILE = "council.toml"
 
 
 def repository_text(root: Path, artifact: Artifact | None) -> str:
-    """A change cannot loosen its own review: if it touches the file, the base's version holds."""
-    path = root / REPOSITORY_FILE
-    # The file may be a link to another, which the change could edit instead.
-    names = {REPOSITORY_FILE, os.path.relpath(path.resolve(), root).casefold()}
-    is_diff = (
-        artifact and artifact.kind == "diff" and any(n in artifact.text.casefold() for n in names)
-    )
-    for file in parse_diff(artifact.text) if artifact and is_diff else []:
-        if names & {file.path.casefold(), file.old_path.casefold()}:
-            base = artifact.base if artifact else None
-            if base is None and file.old_blob is None:
-                return (
-                    _stored(root, f"HEAD:{file.old_path}") if file.lines("removed", "kept") else ""
-                )
-            return _stored(root, f"{base}:{file.old_path}" if base else file.old_blob or "")
-    return read_text(path) if path.is_file() else ""
-
-
-def _stored(root: Path, name: str) -> str:
-    try:
-        return text_of(git("cat-file", "blob", name, cwd=root), REPOSITORY_FILE)
-    except GitError:
-        return ""
+    """A change cannot loosen its own review: the base's version holds."""
+    return read_at_base(root, artifact, REPOSITORY_FILE)
 
 
 def trusted(
