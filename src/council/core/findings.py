@@ -85,12 +85,19 @@ class Finding(Record):
     status: Status = "open"
     raised_by: list[str]
     members: list[Claim]
+    merged: list[str] = []
+    """The ids of the findings that were joined to this one in round 2."""
     stances: list[Stance] = []
     reproduction: Reproduction | None = None
     dismissal: str | None = None
     """The person's reason for dismissing it."""
     owner: str | None = None
     tradeoff: str | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        """Every id that names it: its own, then those of the findings that were joined to it."""
+        return [self.id, *self.merged]
 
     @property
     def place(self) -> str:

@@ -1,7 +1,9 @@
 """From what each seat claimed to one ranked list of findings."""
 
 from collections.abc import Collection, Sequence
+from itertools import count
 
+from council.core.artifact import Excerpt
 from council.core.findings import Claim, Finding, Stance, Status
 from council.core.replies import SEVERITIES, Cross, Review, Severity
 from council.core.result import Verdict
@@ -17,12 +19,18 @@ _SAME_FAMILY = 0.5
 
 
 def claims_in(answers: Round[Review] | Round[Cross]) -> list[Claim]:
+    """The places that a claim cites have no text until `QuoteFinder` has read them."""
     return [
         Claim(
-            seat=said.seat, family=said.family, round=answers.number, part=said.part, **dict(remark)
+            seat=said.seat,
+            family=said.family,
+            round=answers.number,
+            part=said.part,
+            see=[Excerpt(path=place.path, line=place.line or 1, text="") for place in written.see],
+            **written.model_dump(exclude={"see"}),
         )
         for said in answers.statements
-        for remark in said.reply.findings
+        for written in said.reply.findings
     ]
 
 
@@ -36,15 +44,20 @@ def numbered(findings: Sequence[Finding]) -> list[Finding]:
     return [finding.copy_with(id=f"F{number}") for number, finding in ranked]
 
 
-def with_late_claims(findings: Sequence[Finding], late: Sequence[Claim]) -> list[Finding]:
-    """Round 2's new claims, merged in. Numbers stay as the seats saw them."""
+def with_late_claims(
+    findings: Sequence[Finding], late: Sequence[Claim], last_number: int = 0
+) -> list[Finding]:
+    """Round 2's new claims, merged in. Ids stay as the seats saw them, and none is used again."""
+    taken = [name for finding in findings for name in finding.ids]
+    highest = max([last_number, *(int(name[1:]) for name in taken if name[1:].isdecimal())])
+    numbers = count(highest + 1)
     groups = absorb([finding.members for finding in findings], late) if late else []
     merged = list(findings)
     for index, group in enumerate(groups):
         if index < len(findings):
             merged[index] = findings[index].copy_with(**_from_members(group))
         else:
-            merged.append(_finding(group, f"F{index + 1}"))
+            merged.append(_finding(group, f"F{next(numbers)}"))
     return merged
 
 
@@ -84,6 +97,7 @@ def _finding(group: Sequence[Claim], name: str = "") -> Finding:
         {
             **shown.model_dump(include={"title", "detail", "fix"}),
             **anchor.model_dump(include={"path", "line", "quote", "evidence"}),
+            "see": [excerpt for claim in group for excerpt in claim.see][:4],
             **_from_members(group),
             "id": name,
         }

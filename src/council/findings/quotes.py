@@ -74,6 +74,9 @@ class QuoteFinder:
         self._artifact, self._context, self._root = artifact, context, root.resolve()
         self._files: dict[str, _Text | None] = {}
 
+    def check_all(self, claims: Sequence[Claim]) -> list[Claim]:
+        return [self.check(claim) for claim in claims]
+
     def check(self, claim: Claim) -> Claim:
         """The claim with its evidence, and with the place where its quote really is."""
         path = self._known_name(claim.path)
