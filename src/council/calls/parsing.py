@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from council.core.choices import NO_OPTION, letters, option_named
-from council.core.replies import Cross, ModelReply, Review
+from council.core.replies import Cross, LookRequest, ModelReply, Review
 from council.core.text import one_line
 
 Shape = TypeVar("Shape", bound=ModelReply)
@@ -77,6 +77,19 @@ def parse_review(text: str, options: Sequence[str], given: Sequence[str] = ()) -
         allowed = ", ".join(letters(options))
         raise UnfitReplyError(f'"choice" must be one of {allowed} or "{NO_OPTION}"')
     return review
+
+
+def parse_cross(text: str, given: Sequence[str] = ()) -> Cross:
+    return parse_reply(text, Cross, given)
+
+
+def parse_look(text: str, given: Sequence[str] = ()) -> LookRequest | None:
+    """The request to see more of the tree, if that is the reply's final answer."""
+    objects = list(_candidates(text))
+    try:
+        return parse_reply(text[objects[-1].start :], LookRequest, given) if objects else None
+    except UnfitReplyError:
+        return None
 
 
 def prose_of(text: str) -> str:

@@ -108,7 +108,7 @@ class WrittenStance(ModelReply):
 class Cross(ModelReply):
     vote: Annotated[Vote, _AnyCase]
     because: list[FindingId] = []
-    stances: list[WrittenStance]
+    stances: list[WrittenStance] = []
     findings: list[WrittenFinding] = []
     questions: list[str] = []
     choice: Choice | None = None
