@@ -1,10 +1,13 @@
 """An agent as data: enough to reach it again when a run is resumed, and never a key."""
 
+from pathlib import Path
 from typing import Literal
 
 from council.core.record import Record
 
 UNKNOWN_FAMILY = "unknown"
+
+Effort = Literal["low", "medium", "high"]
 
 
 class Price(Record):
@@ -12,6 +15,13 @@ class Price(Record):
 
     input: float
     output: float
+
+
+class HeaderSource(Record):
+    """Where an agent's HTTP headers are written. They may be secret, so a run stores only this."""
+
+    file: Path
+    agent: str
 
 
 class AgentSpec(Record):
@@ -25,11 +35,12 @@ class AgentSpec(Record):
     command: tuple[str, ...] = ()
     base_url: str | None = None
     api_key_env: str | None = None
+    headers_from: HeaderSource | None = None
     max_prompt_bytes: int = 400_000
     concurrency: int = 8
     """How many calls it takes at once. A call's deadline starts when its turn comes."""
     price: Price | None = None
-    effort: Literal["low", "medium", "high"] | None = None
+    effort: Effort | None = None
     max_output_tokens: int | None = None
     compact: bool = False
     """A small model, which gets the short prompts."""

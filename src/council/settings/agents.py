@@ -24,7 +24,12 @@ def resolve(name: str, settings: Settings) -> AgentSpec:
     spec = _configured(name, entry) if entry else _built_in(name, settings)
     if problem := unready(spec):
         raise CouncilError(problem)
-    return spec
+    return with_effort(spec, settings)
+
+
+def with_effort(spec: AgentSpec, settings: Settings) -> AgentSpec:
+    """`--effort` is for the agents that have no effort of their own."""
+    return spec.copy_with(effort=spec.effort or settings.effort)
 
 
 def unready(spec: AgentSpec) -> str | None:
@@ -58,11 +63,16 @@ def _built_in(name: str, settings: Settings) -> AgentSpec:
 
 
 def _configured(name: str, entry: AgentEntry) -> AgentSpec:
-    if entry.command and (entry.base_url or entry.provider):
-        raise CouncilError(f"agents.{name} has both a `command` and an API. Keep one")
+    if entry.command and entry.acp:
+        raise CouncilError(f"agents.{name} has both `command` and `acp`. Keep one")
+    if (entry.command or entry.acp) and (entry.base_url or entry.provider):
+        program = "a `command`" if entry.command else "`acp`"
+        raise CouncilError(f"agents.{name} has both {program} and an API. Keep one")
     family = family_of(entry.model or "")
     if entry.command:
         spec = AgentSpec(name=name, kind="command", family=family, command=_command(entry.command))
+    elif entry.acp:
+        spec = AgentSpec(name=name, kind="acp", family=family, command=_command(entry.acp))
     elif entry.base_url and not entry.provider:
         if not entry.model:
             raise CouncilError(f"agents.{name} has a `base_url`, so it needs a `model` too")
@@ -70,12 +80,12 @@ def _configured(name: str, entry: AgentEntry) -> AgentSpec:
     elif (entry.provider or name).partition(":")[0] in (*CLIS, *PROVIDERS, "local"):
         spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Settings())
     else:
-        raise CouncilError(f"agents.{name} needs a `command`, a `base_url` or a known `provider`")
+        raise CouncilError(f"agents.{name} needs a `command`, `acp`, a `base_url` or a known `provider`")
     return with_entry(spec.copy_with(name=name), entry)
 
 
 def with_entry(spec: AgentSpec, entry: AgentEntry | None) -> AgentSpec:
-    settled = ("command", "provider", *(["model"] if spec.kind == "local" else []))
+    settled = ("command", "acp", "headers", "provider", *(["model"] if spec.kind == "local" else []))
     given = {key: value for key, value in entry or () if value is not None and key not in settled}
     return spec.copy_with(**given)
 

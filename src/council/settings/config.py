@@ -15,7 +15,7 @@ from council.core.artifact import Artifact
 from council.core.record import Record
 from council.core.text import suggestion
 from council.errors import CouncilError
-from council.settings.agent_entry import AgentEntry
+from council.settings.agent_entry import AgentEntry, with_header_sources
 from council.settings.options import LoopOptions, Texts
 from council.settings.repository import REPOSITORY_FILE, repository_text, trusted
 from council.system.text import read_text
@@ -128,4 +128,7 @@ def _parse(text: str, source: str) -> Layer:
         given["definitions"] = given.pop("perspectives")
         # TOML cannot hold both a list and tables under one key.
         given["perspectives"] = given["definitions"].pop("seated", None)
-    return checked(given, source)
+    layer = checked(given, source)
+    if "agents" not in layer:
+        return layer
+    return {**layer, "agents": with_header_sources(layer["agents"], Path(source))}

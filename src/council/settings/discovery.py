@@ -3,7 +3,7 @@
 from council.agents.api.catalog import OPUS_MODEL, discover_apis
 from council.agents.cli.catalog import installed_clis, not_usable
 from council.agents.spec import AgentSpec
-from council.settings.agents import with_entry
+from council.settings.agents import with_effort, with_entry
 from council.settings.config import Settings
 
 
@@ -17,6 +17,7 @@ def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
         spec.name: [s.family for s in found[:at]].count(spec.family)
         for at, spec in enumerate(found)
     }
+    found = [with_effort(spec, settings) for spec in found]
     return sorted(found, key=lambda spec: turn[spec.name]), passed_over
 
 
