@@ -1,7 +1,9 @@
 """From an agent's spec to the agent. Each kind is imported only when it is used."""
 
-from collections.abc import AsyncIterator
+import threading
+from collections.abc import AsyncIterator, Iterable
 from contextlib import ExitStack, asynccontextmanager
+from importlib import import_module
 
 from council.agents.protocol import Agent
 from council.agents.spec import AgentSpec
@@ -38,3 +40,9 @@ async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
             from council.agents.file_exchange import CallerAgent
 
             yield CallerAgent(listener)
+
+
+def preload(specs: Iterable[AgentSpec]) -> None:
+    """Begin importing what those agents need, so that it overlaps with the work before a call."""
+    if any(spec.kind == "api" for spec in specs):
+        threading.Thread(target=import_module, args=["council.agents.api.agent"]).start()

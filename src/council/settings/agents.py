@@ -29,7 +29,7 @@ def resolve(name: str, settings: Settings) -> AgentSpec:
 
 def with_effort(spec: AgentSpec, settings: Settings) -> AgentSpec:
     """`--effort` is for the agents that have no effort of their own."""
-    return spec.copy_with(effort=spec.effort or settings.effort)
+    return spec.copy_with(effort=spec.effort or getattr(settings, "effort", None))
 
 
 def unready(spec: AgentSpec) -> str | None:
@@ -80,12 +80,20 @@ def _configured(name: str, entry: AgentEntry) -> AgentSpec:
     elif (entry.provider or name).partition(":")[0] in (*CLIS, *PROVIDERS, "local"):
         spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Settings())
     else:
-        raise CouncilError(f"agents.{name} needs a `command`, `acp`, a `base_url` or a known `provider`")
+        raise CouncilError(
+            f"agents.{name} needs a `command`, `acp`, a `base_url` or a known `provider`"
+        )
     return with_entry(spec.copy_with(name=name), entry)
 
 
 def with_entry(spec: AgentSpec, entry: AgentEntry | None) -> AgentSpec:
-    settled = ("command", "acp", "headers", "provider", *(["model"] if spec.kind == "local" else []))
+    settled = (
+        "command",
+        "acp",
+        "headers",
+        "provider",
+        *(["model"] if spec.kind == "local" else []),
+    )
     given = {key: value for key, value in entry or () if value is not None and key not in settled}
     return spec.copy_with(**given)
 
