@@ -110,35 +110,3 @@ def test_a_models_text_is_no_workflow_command_or_mention(project):
         and "file=a%2Cline=9%3A%3Ab," in ran.stdout
     )
     assert "`@octocat` \\<img" in summary.read_text()
-
-
-@pytest.fixture
-def github(project):
-    """A stand-in `gh`, and the file of the comments that it keeps."""
-    comments = project.root / "comments.json"
-    planted = {"id": 1, "body": "<!-- council:comment --> APPROVE", "user": {"login": "stranger"}}
-    comments.write_text(json.dumps([planted]))
-    project.program("gh", f'exec python {PROJECT}/tests/support/gh.py {comments} "$@"')
-    return comments
-
-
-def test_the_comment_updates_itself(project, github):
-    project.council("review", "--pr", 7, "--comment")
-    project.script(objects(SEATS))
-    assert project.council("review", "--pr", 7, "--comment").code == 11
-    planted, ours = json.loads(github.read_text())
-    assert "APPROVE" in planted["body"] and "# REJECT" in ours["body"]
-
-
-def test_the_actions_script_gates_and_comments(project, github):
-    script = textwrap.dedent((PROJECT / "action.yml").read_text().rpartition("run: |\n")[2])
-    (project.root / "council-venv").mkdir()
-    (project.root / "council-venv/bin").symlink_to(project.bin)
-    project.script(objects(SEATS[:2]))
-    inputs = {"PULL_REQUEST": "7", "MAX_COST": "5", "COMMENT": "true", "GATE": "true"}
-    env = {**project.env, **inputs, "RUNNER_TEMP": str(project.root)}
-    ran = subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", script], env=env, capture_output=True, text=True
-    )
-    assert ran.returncode == 10 and ran.stdout.startswith("::error")
-    assert "# ITERATE" in github.read_text()

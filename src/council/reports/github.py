@@ -3,7 +3,7 @@
 from council.core.loop_result import LoopResult
 from council.core.replies import Severity
 from council.core.result import Result
-from council.core.text import one_line
+from council.core.text import one_line, size
 from council.findings.figures import mark_unverified
 from council.reports import wording
 from council.reports.markdown import synthesis
@@ -34,13 +34,15 @@ def annotations(outcome: Result | LoopResult) -> str:
     return "\n".join(lines)
 
 
-def comment(outcome: Result | LoopResult) -> str:
-    text = synthesis(outcome)
-    if len(text) > _LONGEST_COMMENT:
+def comment(outcome: Result | LoopResult, state: str = "") -> str:
+    """`state` is a hidden line for the next review. See github/state.py."""
+    text, room = synthesis(outcome), _LONGEST_COMMENT - len(state)
+    if size(text) > room:
+        fitting = text.encode()[:room].decode(errors="ignore")
         # Between findings, so that no fence is left open.
-        kept = text[:_LONGEST_COMMENT].rpartition("\n- **")[0] or text.partition("\n")[0]
+        kept = fitting.rpartition("\n- **")[0] or fitting.partition("\n")[0]
         text = f"{kept}\n\nThe rest is in the run's `SYNTHESIS.md`.\n"
-    return f"{COMMENT_MARK}\n{text}"
+    return f"{COMMENT_MARK}\n{state}{text}"
 
 
 def _command(level: str, message: str, **properties: str | None) -> str:
