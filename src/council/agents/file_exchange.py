@@ -19,6 +19,7 @@ from council.system.text import decode
 POLL_SECONDS = 0.2
 _ROUNDS = {"review": 1, "cross": 2}
 _TURN_FILE = "turn.json"
+_WHERE = "\nThe tree under review is in {}. Read files there, and run and change nothing.\n"
 
 
 class Turn(Record):
@@ -50,7 +51,7 @@ class Turn(Record):
 
 
 @contextmanager
-def prompt_file(desk: Path, request: Request) -> Iterator[Turn]:
+def prompt_file(desk: Path, request: Request, reads_files: bool) -> Iterator[Turn]:
     """The desk is cleared afterwards, so that no other seat can find the answer there."""
     digest = hashlib.sha256(f"{request.run_id} {request.seat} {request.prompt}".encode())
     name = f"{request.stage}-{digest.hexdigest()[:10]}"
@@ -61,7 +62,8 @@ def prompt_file(desk: Path, request: Request) -> Iterator[Turn]:
         reply=desk / f"{name}.md",
         marker=marker(request.run_id, request.seat, _ROUNDS.get(request.stage, 0)),
     )
-    write_atomically(turn.prompt, request.prompt)
+    where = _WHERE.format(request.checkout) if reads_files and request.checkout else ""
+    write_atomically(turn.prompt, request.prompt + where)
     try:
         yield turn
     finally:
@@ -78,7 +80,7 @@ class CallerAgent:
     async def ask(self, request: Request) -> Reply:
         desk = desks_folder() / "self" / request.run_id
         try:
-            with prompt_file(desk, request) as turn:
+            with prompt_file(desk, request, reads_files=True) as turn:
                 write_atomically(desk / _TURN_FILE, turn.model_dump_json())
                 self._listener(Note(f"Waiting for the calling agent, as {request.seat}"))
                 while (text := turn.answer()) is None:

@@ -42,7 +42,7 @@ class CliAgent:
             )
             launch = self._profile.launch(call)
             (empty := call.scratch / "desk").mkdir()
-            folder = (request.repository if launch.in_repository else None) or empty
+            folder = (call.tree if launch.in_tree else None) or empty
             wrapper = read_only_view(bwrap, self._protected(request), hidden) if bwrap else []
             try:
                 finished = await process.run(
@@ -83,18 +83,16 @@ class CliAgent:
         needed = [self._profile.home(), Path(executable), Path(executable).resolve()]
         homes = dict.fromkeys(profile.home() for profile in CLIS.values())
         others = [home for home in homes if not any(path.is_relative_to(home) for path in needed)]
-        in_use = request.repository or Path("/")
+        in_use = [path.resolve() for path in (request.repository, request.checkout) if path]
         paths = (path.resolve() for path in (*request.hidden, *others) if path.is_dir())
-        return tuple(path for path in paths if not in_use.is_relative_to(path))
+        return tuple(
+            path for path in paths if not any(used.is_relative_to(path) for used in in_use)
+        )
 
     def _protected(self, request: Request) -> list[Path]:
         """A review started in the home folder must still let the CLI keep its own state."""
-        repository = request.repository
-        return (
-            [repository]
-            if repository and not self._profile.home().is_relative_to(repository)
-            else []
-        )
+        trees = filter(None, [request.repository, request.checkout])
+        return [tree for tree in trees if not self._profile.home().is_relative_to(tree)]
 
     def _reply(self, reading: CliOutput, enforced: bool) -> Reply:
         model, usage = reading.model or self._spec.model, reading.usage

@@ -22,7 +22,7 @@ def _launch(call: CliCall) -> Launch:
     argv += ["--mode", "accept-edits"] if call.writes else ["--mode", "plan", "--sandbox"]
     message = {"event": "user", "message": {"role": "user", "content": call.request.prompt}}
     # Headless runs are reported to allow writes in the workspace, so a reviewer's is empty.
-    return Launch(argv, json.dumps(message) + "\n", in_repository=call.writes, confined=False)
+    return Launch(argv, json.dumps(message) + "\n", in_tree=call.writes, confined=False)
 
 
 def _read(output: str, call: CliCall) -> CliOutput:

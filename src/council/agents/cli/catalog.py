@@ -37,6 +37,14 @@ def not_usable(spec: AgentSpec) -> str | None:
     return None
 
 
+def reads_files(spec: AgentSpec) -> bool:
+    """Whether a reviewer is known to have working tools of its own on the tree under review."""
+    if spec.kind == "cli":
+        return CLIS[spec.provider or ""].reads_files()
+    # In a pane, every other CLI stops to ask before it reads outside the folder where it started.
+    return spec.kind == "self" or (spec.kind == "pane" and spec.provider == "codex")
+
+
 def billing_notice(spec: AgentSpec) -> str | None:
     key = CLIS[spec.provider or ""].account(spec.model).billed_key
     return key and f"{spec.provider} has no subscription login here, so it bills the key in {key}"

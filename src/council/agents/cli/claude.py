@@ -77,10 +77,10 @@ def _launch(call: CliCall) -> Launch:
             "Read(**/.env)",
             "Read(**/.env.*)",
         ]
-        tools = "Read,Grep,Glob" if call.request.repository else ""
+        tools = "Read,Grep,Glob" if call.tree else ""
         argv += ["--restricted", "--permission-mode=dontAsk", f"--tools={tools}"]
         argv += ["--disallowedTools", *denied]
-    return Launch(argv, call.request.prompt, _QUIET, in_repository=True)
+    return Launch(argv, call.request.prompt, _QUIET, in_tree=True)
 
 
 def _read(output: str, call: CliCall) -> CliOutput:
@@ -121,4 +121,5 @@ PROFILE = Profile(
     launch=_launch,
     read=_read,
     interactive=_interactive,
+    reads_files=lambda: True,
 )

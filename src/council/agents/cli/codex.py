@@ -72,7 +72,7 @@ def _launch(call: CliCall) -> Launch:
         settings |= {**_REVIEWING, "default_permissions": "seat", "permissions.seat": seat}
     argv += [f"--disable={feature}" for feature in _DISABLED]
     argv += [f"--config={key}={_toml(value)}" for key, value in settings.items()]
-    return Launch([*argv, "-"], call.request.prompt, in_repository=True)
+    return Launch([*argv, "-"], call.request.prompt, in_tree=True)
 
 
 def _toml(value: object) -> str:
@@ -119,5 +119,6 @@ PROFILE = Profile(
     launch=_launch,
     read=_read,
     interactive=_interactive,
+    reads_files=lambda: True,
     hopeless=_hopeless,
 )

@@ -69,7 +69,7 @@ def _launch(call: CliCall) -> Launch:
         *call.model_flag("--model"),
     ]
     if call.writes:
-        return Launch([*argv, "--approval-mode=yolo"], call.request.prompt, in_repository=True)
+        return Launch([*argv, "--approval-mode=yolo"], call.request.prompt, in_tree=True)
     # It gets no view of the repository: an `@name` that matched a file would corrupt the diff.
     policy = call.scratch / "seat.toml"
     policy.write_text(_READ_ONLY_POLICY)

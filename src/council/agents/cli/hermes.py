@@ -66,7 +66,7 @@ def _launch(call: CliCall) -> Launch:
         argv, stdin = [str(python), "-P", "-c", _FROM_STDIN, *flags], call.request.prompt
     else:
         argv, stdin = [call.executable, *flags, "-z", call.request.prompt], ""
-    return Launch(argv, stdin, variables, in_repository=call.writes)
+    return Launch(argv, stdin, variables, in_tree=call.writes)
 
 
 def _read(output: str, call: CliCall) -> CliOutput:

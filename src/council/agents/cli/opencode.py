@@ -20,6 +20,7 @@ from council.agents.cli.profile import (
     settings_text,
 )
 from council.core.usage import Usage
+from council.system.sandbox import bubblewrap
 
 _SWITCHED_OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "LSP_DOWNLOAD")
 _PERSONA = "You review and plan software work. Follow the task in the message."
@@ -63,9 +64,9 @@ def _account(model: str | None) -> Account:
 def _launch(call: CliCall) -> Launch:
     argv = [call.executable, "run", "--format=json", "--title=council", *call.model_flag("--model")]
     if call.writes:
-        return Launch([*argv, "--auto"], call.request.prompt, in_repository=True)
+        return Launch([*argv, "--auto"], call.request.prompt, in_tree=True)
     permission: dict[str, object] = {"*": "deny"}
-    persona, repository = _PERSONA, call.request.repository
+    persona, repository = _PERSONA, call.tree
     # Its grep ignores its own rules on paths, so only the sandbox can hide other seats' replies.
     if repository and call.sandboxed:
         reachable = {"*": "deny", f"{repository}/*": "allow"}
@@ -127,4 +128,5 @@ PROFILE = Profile(
     interactive=lambda model: [f"--model={model}"],
     # With none named it would pick a free hosted model, which the person never chose.
     needs_model=True,
+    reads_files=lambda: bool(bubblewrap()),
 )

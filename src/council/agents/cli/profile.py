@@ -39,6 +39,11 @@ class CliCall:
     def writes(self) -> bool:
         return self.request.stage == "implement"
 
+    @property
+    def tree(self) -> Path | None:
+        """The files that its tools work on. A reviewer gets the copy of the tree under review."""
+        return (None if self.writes else self.request.checkout) or self.request.repository
+
     def model_flag(self, flag: str) -> list[str]:
         return [f"{flag}={self.model}"] if self.model else []
 
@@ -48,7 +53,7 @@ class Launch:
     argv: list[str]
     stdin: str
     variables: Mapping[str, str] = field(default_factory=dict)
-    in_repository: bool = False
+    in_tree: bool = False
     """Otherwise it starts in an empty folder, where no hook or plugin of the repository is."""
     confined: bool = True
     """Whether its own controls stop writes, and reads of the hidden folders."""
@@ -79,6 +84,8 @@ class Profile:
     """Its arguments in a pane, for a model. They let it write in the folder where it starts."""
     family: str = UNKNOWN_FAMILY
     needs_model: bool = False
+    reads_files: Callable[[], bool] = lambda: False
+    """Whether, on this machine, a reviewer has working tools on the tree under review."""
     hopeless: Callable[[str], bool] | None = None
     """Whether a line of its output shows that it will only retry in vain."""
     max_prompt_bytes: Callable[[str], int] = lambda executable: 400_000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import anyio
 
-from council.agents.cli.catalog import CLIS
+from council.agents.cli.catalog import CLIS, reads_files
 from council.agents.cli.profile import inherited
 from council.agents.file_exchange import Turn, prompt_file
 from council.agents.panes import screens
@@ -121,7 +121,7 @@ class PaneAgent:
         deadline = anyio.current_time() + request.timeout - 0.1
         pane = await self._pane_for(request)
         async with pane.turns:
-            with prompt_file(pane.desk, request) as turn:
+            with prompt_file(pane.desk, request, reads_files(self._spec)) as turn:
                 with anyio.CancelScope(deadline=deadline):
                     return Reply(text=await pane.answer(turn), model=self._spec.model)
                 raise AgentError("timeout", pane.silence(turn))
