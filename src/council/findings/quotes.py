@@ -71,7 +71,7 @@ class _Text:
 
 class QuoteFinder:
     def __init__(self, artifact: Artifact, context: Sequence[Document], root: Path) -> None:
-        self._artifact, self._context, self._root = artifact, context, root.resolve()
+        self.artifact, self._context, self.root = artifact, context, root.resolve()
         self._files: dict[str, _Text | None] = {}
 
     def check_all(self, claims: Sequence[Claim]) -> list[Claim]:
@@ -97,7 +97,7 @@ class QuoteFinder:
 
     def knows(self, path: str) -> bool:
         """Whether the artifact holds or mentions that file, or the repository has it."""
-        return path in self._material or path in self._artifact.text or bool(self._file(path))
+        return path in self._material or path in self.artifact.text or bool(self._file(path))
 
     def _places_to_look(self, quote: str, path: str | None) -> Iterator[_Text]:
         if path:
@@ -110,10 +110,10 @@ class QuoteFinder:
     @cached_property
     def _material(self) -> dict[str | None, list[_Text]]:
         material: dict[str | None, list[_Text]] = {}
-        if self._artifact.kind != "diff":
-            material[self._artifact.path] = [_whole(self._artifact.path, self._artifact.text)]
+        if self.artifact.kind != "diff":
+            material[self.artifact.path] = [_whole(self.artifact.path, self.artifact.text)]
         else:
-            for file in parse_diff(self._artifact.text):
+            for file in parse_diff(self.artifact.text):
                 path = file.path or None
                 for kinds in (*_SIDES, ("other", "hunk")):
                     lines = _rows_of(file.rows, kinds)
@@ -126,7 +126,7 @@ class QuoteFinder:
         """Seats write `b/app.py`, `./app.py`, `app.py:12` and absolute paths."""
         if not path or path in self._material:
             return path or None
-        name = re.sub(r":\d[\d:-]*$", "", path.strip()).removeprefix(f"{self._root}/")
+        name = re.sub(r":\d[\d:-]*$", "", path.strip()).removeprefix(f"{self.root}/")
         name = name.removeprefix("./")
         if name[:2] in ("a/", "b/") and name[2:] in self._material:
             return name[2:]
@@ -142,13 +142,11 @@ class QuoteFinder:
     def _read(self, path: str) -> bytes:
         """A path that a model wrote must not lead out of the repository, or into a run's record."""
         try:
-            file = (self._root / path).resolve()
-            if {".git", ".council"} & set(file.relative_to(self._root).parts):
+            file = (self.root / path).resolve()
+            if {".git", ".council"} & set(file.relative_to(self.root).parts):
                 return b""
-            if self._artifact.head or self._artifact.staged:
-                return git(
-                    "cat-file", "blob", f"{self._artifact.head or ''}:{path}", cwd=self._root
-                )
+            if self.artifact.head or self.artifact.staged:
+                return git("cat-file", "blob", f"{self.artifact.head or ''}:{path}", cwd=self.root)
             readable = file.is_file() and file.stat().st_size <= MAX_ARTIFACT_BYTES
             return file.read_bytes() if readable else b""
         except (OSError, ValueError, RuntimeError, GitError):
@@ -156,10 +154,10 @@ class QuoteFinder:
 
     def _files_holding(self, quote: str) -> list[str]:
         line = max(_MARKER.sub("", quote).replace("\0", "").splitlines() or [""], key=len).strip()
-        if len(line) < 12 or not (self._root / ".git").exists():
+        if len(line) < 12 or not (self.root / ".git").exists():
             return []
         try:
-            listed = git("grep", "-lIFz", "--no-color", "-e", line[:500], cwd=self._root)
+            listed = git("grep", "-lIFz", "--no-color", "-e", line[:500], cwd=self.root)
         except GitError:  # Which is also how git says that nothing matches.
             return []
         return os.fsdecode(listed).split("\0")[:-1][:5]

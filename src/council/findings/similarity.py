@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from council.core.findings import Claim
+from council.core.findings import Claim, Finding
 from council.findings.words import COMMONPLACE, words
 
 SAME_DEFECT = 0.28
@@ -55,6 +55,25 @@ class Similarity:
             return 0
         cosine = math.fsum(ours[w] * theirs[w] * (0.5 if w in on_the_line else 1) for w in shared)
         return cosine * nearness * (_SAME_SEAT if one.seat == other.seat else 1)
+
+
+def repeats(earlier: Sequence[Finding], now: Sequence[Finding]) -> dict[int, int]:
+    """For each finding of `now` that was raised before, its index in `earlier`. One to one."""
+    before = [
+        finding.members[0].copy_with(seat="earlier", path=finding.path, line=None)
+        for finding in earlier
+    ]
+    similarity = Similarity([*before, *(finding.members[0] for finding in now)])
+    scored = [
+        (-similarity.between(old, len(earlier) + new), new, old)
+        for old in range(len(earlier))
+        for new in range(len(now))
+    ]
+    matches: dict[int, int] = {}
+    for score, new, old in sorted(scored):
+        if -score >= SAME_DEFECT and new not in matches and old not in matches.values():
+            matches[new] = old
+    return matches
 
 
 def _nearness(one: Claim, other: Claim) -> float:

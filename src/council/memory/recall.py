@@ -1,6 +1,11 @@
-"""What memory brings to a council: hints for its seats, and dismissals for its findings."""
+"""What memory brings to a council: hints for its seats, and dismissals for its findings.
 
-from collections.abc import Sequence
+`own` is the `memory` setting. It turns off the person's own memory, never the team's dismissals.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from council.core.artifact import Artifact
@@ -8,52 +13,86 @@ from council.core.findings import Finding
 from council.findings.quotes import QuoteFinder
 from council.findings.words import words
 from council.memory.record import EVERY_SEAT, Memory, is_repeat, topics_of, within_budget
+from council.memory.shared import shared_dismissals
 from council.memory.store import MemoryStore, database_file, open_memory
 
 _TERMS = 100
 _CANDIDATES = 20
 
 
-def recall(root: Path, artifact: Artifact, seats: Sequence[str]) -> dict[str, list[str]]:
+def recall(
+    root: Path, artifact: Artifact, seats: Sequence[str], own: bool = True
+) -> dict[str, list[str]]:
     """For each seat, what every seat should know and then its own lessons."""
-    if not database_file().exists():
+    team = shared_dismissals(root, artifact)
+    has_memory = own and database_file().exists()
+    if not (team or has_memory):
         return {}
     terms = topics_of(f"{artifact.path or ''} {artifact.text}", _TERMS)
+    team.sort(key=lambda memory: -len(memory.terms.intersection(terms)))
+    if not has_memory:
+        return dict.fromkeys(seats, within_budget(team))
     with open_memory(root) as store:
-        shared = _relevant(store, EVERY_SEAT, terms)
-        return {seat: shared + _relevant(store, seat, terms) for seat in seats}
+        told = within_budget(team)
+        others = (m for m in _relevant(store, EVERY_SEAT, terms) if m.line not in told)
+        common = told + within_budget(others)
+        return {seat: common + within_budget(_relevant(store, seat, terms)) for seat in seats}
 
 
-def _relevant(store: MemoryStore, perspective: str, terms: Sequence[str]) -> list[str]:
-    """What the person wrote down holds whatever the subject, so it fills any room that is left."""
-    return within_budget(
-        [
-            *store.matching(perspective, terms, _CANDIDATES),
-            *store.latest(perspective, "dismissed", _CANDIDATES),
-            *store.latest(perspective, "note", _CANDIDATES),
-        ]
+def with_dismissals(
+    findings: Sequence[Finding], quotes: QuoteFinder, own: bool = True
+) -> list[Finding]:
+    """The findings, with those that the person or the team has dismissed marked so."""
+    if not findings:
+        return []
+    team = shared_dismissals(quotes.root, quotes.artifact)
+    if not (own and database_file().exists()):
+        return [_folded(finding, team, quotes) for finding in findings]
+    with open_memory(quotes.root) as store:
+        return [_folded(f, [*dismissals_like(f, store), *team], quotes) for f in findings]
+
+
+def dismissals_digest(root: Path, artifact: Artifact, own: bool = True) -> str:
+    """Text that changes exactly when the dismissals that apply to a review of `artifact` do."""
+    dismissals = shared_dismissals(root, artifact)
+    if own and database_file().exists():
+        with open_memory(root) as store:
+            dismissals += [memory for memory in store.everything() if memory.kind == "dismissed"]
+    facts = sorted(
+        {(memory.path or "", memory.code, memory.text, memory.reason) for memory in dismissals}
     )
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
-def with_dismissals(findings: Sequence[Finding], root: Path, quotes: QuoteFinder) -> list[Finding]:
-    if not findings or not database_file().exists():
-        return list(findings)
-    with open_memory(root) as store:
-        return [_folded(finding, store, quotes) for finding in findings]
-
-
-def _folded(finding: Finding, store: MemoryStore, quotes: QuoteFinder) -> Finding:
+def dismissals_like(finding: Finding, store: MemoryStore) -> list[Memory]:
+    """The person's dismissals that share most words with the finding."""
     terms = words(f"{finding.title} {finding.detail or ''} {finding.quote or ''}")[:_TERMS]
-    for memory in store.matching(EVERY_SEAT, list(dict.fromkeys(terms)), _CANDIDATES):
-        if memory.kind == "dismissed" and _still_holds(memory, finding, quotes):
-            return finding.copy_with(dismissed=True, dismissal=memory.reason)
-    return finding
+    found = store.matching(EVERY_SEAT, list(dict.fromkeys(terms)), _CANDIDATES)
+    return [memory for memory in found if memory.kind == "dismissed"]
 
 
-def _still_holds(dismissal: Memory, finding: Finding, quotes: QuoteFinder) -> bool:
+def covers(dismissal: Memory, finding: Finding, quotes: QuoteFinder) -> bool:
+    """Whether it is the finding that was dismissed, and the code that it quoted still stands."""
+    if dismissal.path and finding.path and dismissal.path != finding.path:
+        return False
     if not dismissal.code:
         return is_repeat(finding, dismissal, None)
     found = quotes.locate(dismissal.code, dismissal.path, finding.line)
     if found is None or not found.current or found.code.split() != dismissal.code.split():
         return False
-    return is_repeat(finding, dismissal, found.line)
+    return found.path in (dismissal.path, None) and is_repeat(finding, dismissal, found.line)
+
+
+def _relevant(store: MemoryStore, perspective: str, terms: Sequence[str]) -> list[Memory]:
+    """What the person wrote down holds whatever the subject, so it fills any room that is left."""
+    return [
+        *store.matching(perspective, terms, _CANDIDATES),
+        *store.latest(perspective, "dismissed", _CANDIDATES),
+        *store.latest(perspective, "note", _CANDIDATES),
+    ]
+
+
+def _folded(finding: Finding, dismissals: Iterable[Memory], quotes: QuoteFinder) -> Finding:
+    """Asked again after round 2, when a finding may have gained a wording that nobody dismissed."""
+    found = next((memory for memory in dismissals if covers(memory, finding, quotes)), None)
+    return finding.copy_with(dismissed=found is not None, dismissal=found and found.reason)

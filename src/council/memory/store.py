@@ -35,6 +35,10 @@ _HITS_FOR_A_TERM = 20
 _PATIENCE = 60
 
 
+class UnusableMemoryError(CouncilError):
+    """The database cannot be opened. A review can go on without it."""
+
+
 def database_file() -> Path:
     return data_folder() / "memory.sqlite3"
 
@@ -135,9 +139,9 @@ def open_memory(root: Path) -> Iterator[MemoryStore]:
                 if version == 0:
                     connection.executescript(_SCHEMA)
             if version > _VERSION:
-                raise CouncilError(f"{path} is from a later release. Upgrade council")
+                raise UnusableMemoryError(f"{path} is from a later release. Upgrade council")
             yield MemoryStore(connection, repository_key(root))
     except (sqlite3.Error, OSError) as error:
-        raise CouncilError(
+        raise UnusableMemoryError(
             f"cannot use the memory in {path}: {error}. Move that file aside, or use --no-memory"
         ) from error

@@ -122,9 +122,7 @@ def _parts_to_examine(prompts: Prompts, blind: Round[Review]) -> list[int]:
 def _dismissals_folded(
     findings: list[Finding], spec: ReviewSpec, builder: ResultBuilder
 ) -> list[Finding]:
-    if not spec.settings.memory:
-        return findings
-    return with_dismissals(findings, spec.root, builder.quotes)
+    return with_dismissals(findings, builder.quotes, own=spec.settings.memory)
 
 
 def _builder(run: Run, prompts: Prompts, checks: Sequence[Measurement]) -> ResultBuilder:

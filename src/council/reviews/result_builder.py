@@ -90,7 +90,7 @@ class ResultBuilder:
         return result
 
     def _checked(self, answers: Round[Review] | Round[Cross]) -> list[Claim]:
-        return [self.quotes.check(claim) for claim in claims_in(answers)]
+        return self.quotes.check_all(claims_in(answers))
 
     def _unknown_files(self, findings: Sequence[Finding]) -> list[str]:
         return [

@@ -16,6 +16,7 @@ from council.core.artifact import Artifact, Document
 from council.core.events import Listener, Note
 from council.errors import CouncilError
 from council.memory.recall import recall
+from council.memory.store import UnusableMemoryError
 from council.reviews.preview import preview
 from council.reviews.prompts import Prompts, build_prompts
 from council.reviews.spec import ReviewSpec, save_spec
@@ -91,11 +92,12 @@ def build_spec(
     artifact = prepare(artifact, leave_out)
     safe_documents, maskings = masked(documents)
     warnings = [*council.warnings, *artifact.warnings, *maskings]
+    seats = [seat.name for seat in council.seats]
     try:
-        seats = [seat.name for seat in council.seats]
-        memories = recall(root, artifact, seats) if settings.memory else {}
-    except CouncilError as error:
-        memories, settings = {}, replace(settings, memory=False)
+        memories = recall(root, artifact, seats, own=settings.memory)
+    except UnusableMemoryError as error:
+        settings = replace(settings, memory=False)
+        memories = recall(root, artifact, seats, own=False)
         warnings.append(str(error))
     return ReviewSpec(
         title=artifact.name,
