@@ -2,14 +2,11 @@
 
 import json
 import re
-import subprocess
 import sys
-import textwrap
 
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from support.machine import PROJECT
 from support.replies import EMPTY_LIST, SEATS, objects
 
 

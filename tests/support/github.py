@@ -30,7 +30,12 @@ class GitHub:
         self._machine.git("push", "-qf", "origin", f"HEAD:refs/pull/{number}/head")
         branch = self._machine.git("branch", "--show-current")
         with self.changing() as state:
-            state["pulls"][str(number)] = dict(base=base, branch=branch, title=title, body=body)
+            state["pulls"][str(number)] = {
+                "base": base,
+                "branch": branch,
+                "title": title,
+                "body": body,
+            }
         return f"{URL}/pull/{number}"
 
     def comment_as(self, login, body, number=7, kind="comments"):
