@@ -15,14 +15,14 @@ from council.core.result import Result
 from council.reviews.engine import run_review
 from council.reviews.start import Invocation, create_run, plan_review
 from council.settings.config import checked
-from council.settings.options import AnyPath, Options, declarations
+from council.settings.options import AnyPath, ReviewOptions, declarations
 
 Keywords = ParamSpec("Keywords")
 Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arguments(Options):
+class Arguments(ReviewOptions):
     """Each is the flag of the same name, and `cwd` stands for the current folder."""
 
     file: AnyPath | Sequence[AnyPath] | None = field(default=None, kw_only=False)
@@ -71,7 +71,7 @@ async def review_async(file: AnyPath | Sequence[AnyPath] | None = None, **argume
         question=given.question,
     )
     artifact = read_artifact(source, folder, given.options)
-    flags = checked({name: arguments.get(name) for name in declarations(Options)})
+    flags = checked({name: arguments.get(name) for name in declarations(ReviewOptions)})
     invocation = Invocation(folder, flags, folder / given.config if given.config else None)
     return await run_review(create_run(plan_review(artifact, invocation), ignore), ignore)
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from typer import Argument, Option
 
-from council.settings.options import LoopOptions, Names, Options, declarations
+from council.settings.options import LoopOptions, Names, Options, ReviewOptions, declarations
 
 if TYPE_CHECKING:
     from council.reviews.start import Invocation
 
-_DECLARED = declarations(LoopOptions)
+_DECLARED = declarations(ReviewOptions) | declarations(LoopOptions)
 
 RunName = Annotated[
     str | None, Argument(metavar="RUN", help="An id, a prefix or a folder. Default: the latest.")
@@ -96,12 +96,19 @@ class CouncilFlags:
         return Invocation(Path.cwd(), checked(self._given | more), self._config)
 
 
+class ReviewFlags(CouncilFlags):
+    __signature__ = _signature(ReviewOptions)
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command as typer needs it: each group of flags spread out into parameters."""
     groups: dict[str, Any] = {}
     spread: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(parameter.annotation) or parameter.annotation is CouncilFlags:
+        if is_dataclass(parameter.annotation) or parameter.annotation in (
+            CouncilFlags,
+            ReviewFlags,
+        ):
             groups[name] = parameter.annotation
             spread += inspect.signature(groups[name]).parameters.values()
         else:

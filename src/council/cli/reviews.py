@@ -14,6 +14,7 @@ from council.cli.flags import (
     Format,
     NamedRun,
     OutputFlags,
+    ReviewFlags,
 )
 from council.cli.sources import SourceFlags
 from council.errors import CouncilError
@@ -29,7 +30,7 @@ Choices = Annotated[
 
 def review(
     source: SourceFlags,
-    flags: CouncilFlags,
+    flags: ReviewFlags,
     output: OutputFlags,
     if_triggered: Annotated[
         bool, Option("--if-triggered", help="Only if `council trigger` says so.")

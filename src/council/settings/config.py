@@ -16,7 +16,7 @@ from council.core.record import Record
 from council.core.text import suggestion
 from council.errors import CouncilError
 from council.settings.agent_entry import AgentEntry, with_header_sources
-from council.settings.options import LoopOptions, Texts
+from council.settings.options import LoopOptions, ReviewOptions, Texts
 from council.settings.repository import REPOSITORY_FILE, repository_text, trusted
 from council.system.text import read_text
 from council.trigger import TriggerRule
@@ -36,7 +36,7 @@ class PerspectiveEntry(Record):
 
 @with_config(extra="forbid")
 @dataclass(frozen=True, kw_only=True)
-class Settings(LoopOptions):
+class Settings(ReviewOptions, LoopOptions):
     """The options, and what only a settings file can say."""
 
     version: Literal[1] = 1
@@ -52,6 +52,9 @@ _TABLES: dict[str, type[Record]] = {
     "definitions": PerspectiveEntry,
     "trigger": TriggerRule,
 }
+
+# What was set for five seats gives way to `quick`, unless it is set together with it.
+_OF_A_FULL_COUNCIL = ("chair", "threshold", "min_families")
 
 
 def _without_nulls(given: Any) -> Any:
@@ -86,6 +89,8 @@ def load_settings(
     ]
     merged: dict[str, Any] = {}
     for layer in layers:
+        if layer.get("quick"):
+            merged = {key: value for key, value in merged.items() if key not in _OF_A_FULL_COUNCIL}
         for key, value in layer.items():
             merged[key] = {**merged.get(key, {}), **value} if key in _TABLES else value
     return Settings(**merged)

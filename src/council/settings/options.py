@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal
@@ -24,6 +25,8 @@ class Option:
     metavar: str | None = None
     repository: bool = True
     """Whether a repository's council.toml may set it."""
+    stricter: Callable[[Any, Any], object] | None = None
+    """Given the user's value and the repository's, the one that holds. Else the repository's."""
     mcp: bool = False
     """Whether it is safe as an argument of the MCP tool, which a model fills in."""
     spellings: tuple[str, ...] = ()
@@ -55,6 +58,21 @@ def _listed(value: object) -> object:
     return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in values]
 
 
+def _users_own(user: object, repository: object) -> object:
+    return user
+
+
+def _more_rounds(user: object, repository: object) -> object:
+    return max(user, repository, key=[1, "auto", 2].index)
+
+
+def _language(value: object) -> object:
+    """It stands among the instructions, and a repository may set it."""
+    if isinstance(value, str) and not re.fullmatch(r"[\w()-]{1,20}( [\w()-]{1,20}){0,2}", value):
+        raise ValueError("Input should be the name of a language, such as German")
+    return value
+
+
 def _whole_number(least: int) -> _Read:
     def check(value: object) -> object:
         if type(value) is not int:
@@ -79,6 +97,8 @@ Names = Annotated[Sequence[str], _Read(_comma_separated)]
 Texts = Annotated[Sequence[str], _Read(_listed)]
 Paths = Annotated[Sequence[AnyPath], _Read(_listed)]
 Count = Annotated[int, _whole_number(least=1)]
+Amount = Annotated[int, _whole_number(least=0)]
+Language = Annotated[str, _Read(_language)]
 Seconds = Annotated[float, _number(lambda n: 0 < n <= _A_WEEK, f"above 0 and at most {_A_WEEK}")]
 Dollars = Annotated[float, _number(lambda n: 0 <= n < float("inf"), "a finite number, 0 or more")]
 Rounds = Annotated[Literal["auto", 1, 2], _Read(lambda n: int(n) if n in ("1", "2") else n)]
@@ -100,23 +120,33 @@ class Options:
         Option(
             "Approvals needed. Default: 4/5 of the seats.",
             "N",
+            stricter=max,
             spellings=("--threshold", "--council-threshold"),
         ),
     ] = None
     rounds: Annotated[
-        Rounds | None, Option("`auto` skips round 2 when there is nothing to contest.", "auto|1|2")
+        Rounds | None,
+        Option(
+            "`auto` holds round 2 only when the seats differ.", "auto|1|2", stricter=_more_rounds
+        ),
     ] = None
-    min_families: Annotated[Count | None, Option("Model families that must answer.", "N")] = None
+    min_families: Annotated[
+        Count | None, Option("Model families that must answer.", "N", stricter=max)
+    ] = None
     timeout: Annotated[
         Seconds | None,
         Option("For one seat in one round, retries included. Default: 600.", "SECONDS"),
     ] = None
     replace: Annotated[
         bool,
-        Option("Reseat a perspective whose agent fails.", spellings=("--replace/--no-replace",)),
+        Option(
+            "Reseat a perspective whose agent fails.",
+            stricter=min,
+            spellings=("--replace/--no-replace",),
+        ),
     ] = True
     max_cost: Annotated[
-        Dollars | None, Option("Stop before a call that would pass this.", "USD")
+        Dollars | None, Option("Stop before a call that would pass this.", "USD", stricter=min)
     ] = None
     context: Annotated[
         Paths, Option("A file for the seats to read too. Repeatable.", "PATH", repository=False)
@@ -130,13 +160,55 @@ class Options:
     reproduce: Annotated[
         bool, Option("Run seats' scripts that show a defect, in a sandbox.", repository=False)
     ] = False
-    veto: Annotated[bool, Option("An undisputed blocker rules out APPROVE.")] = False
+    veto: Annotated[bool, Option("An undisputed blocker rules out APPROVE.", stricter=max)] = False
     panes: Annotated[bool, Option("Watch the agents in Herdr or tmux panes.", repository=False)] = (
         False
     )
     memory: Annotated[
-        bool, Option("Use what earlier councils learnt.", spellings=("--memory/--no-memory",))
+        bool,
+        Option(
+            "Use what earlier councils learnt.", stricter=min, spellings=("--memory/--no-memory",)
+        ),
     ] = True
+    intent: Annotated[
+        str | None,
+        Option(
+            "What the change is for. Default: its commit messages or pull request.",
+            "TEXT",
+            repository=False,
+            mcp=True,
+        ),
+    ] = None
+    focus: Annotated[
+        str | None,
+        Option("What the seats should attend to most.", "TEXT", repository=False, mcp=True),
+    ] = None
+    related_bytes: Annotated[
+        Amount | None,
+        Option("The most related code to send. 0 for none.", "N", stricter=_users_own),
+    ] = None
+    lookups: Annotated[
+        Amount,
+        Option(
+            "How often a seat may ask to see more in a round. Default: 3.", "N", stricter=_users_own
+        ),
+    ] = 3
+    quick: Annotated[
+        bool, Option("Two seats of two families, and no chair.", repository=False, mcp=True)
+    ] = False
+    effort: Annotated[
+        Literal["low", "medium", "high"] | None,
+        Option("How hard the models think.", "low|medium|high", repository=False, mcp=True),
+    ] = None
+    language: Annotated[
+        Language | None,
+        Option(
+            "What the seats write in. Default: that of the question or document.",
+            "NAME",
+            stricter=_users_own,
+            mcp=True,
+        ),
+    ] = None
 
     @property
     def seat_seconds(self) -> float:
@@ -153,10 +225,26 @@ class Options:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReviewOptions(Options):
+    fresh: Annotated[
+        bool,
+        Option("Start again, and do not continue the last review.", repository=False, mcp=True),
+    ] = False
+    if_changed: Annotated[
+        bool,
+        Option(
+            "If nothing has changed, give the last result and make no call.",
+            repository=False,
+            mcp=True,
+        ),
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class LoopOptions(Options):
     planner: Annotated[str | None, Option("Who writes the plan or the stories.", "AGENT")] = None
     executor: Annotated[str | None, Option("An agent CLI or a command.", "AGENT")] = None
-    max_iterations: Annotated[Count, Option("Default: 5.", "N")] = 5
+    max_iterations: Annotated[Count, Option("Default: 5.", "N", stricter=min)] = 5
 
     @property
     def work_seconds(self) -> float:

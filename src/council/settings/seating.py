@@ -8,6 +8,7 @@ from pydantic import AliasChoices, Field
 
 from council.agents.cli.catalog import billing_notice
 from council.agents.local.catalog import local_spec, not_installed
+from council.agents.panes.choice import no_multiplexer
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
 from council.core.quorum import VoteRules, default_threshold
 from council.core.record import Record
@@ -79,13 +80,15 @@ def seat_council(settings: Settings, panel: Sequence[str] | None = None, last: s
         pool, warnings = [local_spec(None)], [*warnings, ADVISORY]
     pool.sort(key=lambda spec: spec.family == last)
     seats = _assign_agents(_perspectives(settings, pinned, pool, panel), pinned, pool, settings)
+    if settings.quick and panel is None:
+        seats = _two_of(seats, pool)
     rules = _vote_rules(settings, seats, unanimous=panel is not None)
     if not advisory:
         warnings += _warnings(seats)
     return Council(
         seats=seats,
         pool=pool,
-        chair=_chair(settings, pool, needless=advisory or panel is not None),
+        chair=_chair(settings, pool, needless=advisory or settings.quick or panel is not None),
         rules=rules,
         rounds=settings.rounds or (1 if advisory or panel else "auto"),
         advisory=advisory,
@@ -100,13 +103,22 @@ def _agents(settings: Settings) -> tuple[dict[str, AgentSpec], list[AgentSpec], 
     if not settings.seats:
         raise CouncilError("the list of seats is empty. Name some: --seats claude,codex")
     pinned, pool = dict[str, AgentSpec](), dict[str, AgentSpec]()
+    problems = []
     for entry in settings.seats:
         perspective, _, name = (word.strip() for word in entry.rpartition("="))
-        spec = pool.setdefault(name, resolve(name, settings))
+        try:
+            spec = pool.setdefault(name, resolve(name, settings))
+        except CouncilError as error:
+            problems.append(str(error))
+            continue
         if perspective in pinned:
             raise CouncilError(f"the perspective '{perspective}' is given two agents. Keep one")
         if perspective:
             pinned[perspective] = spec
+    if problems:
+        problems += filter(None, [no_multiplexer() if settings.panes else None])
+        listed = "\n- ".join(["the council cannot be seated:", *dict.fromkeys(problems)])
+        raise CouncilError(problems[0] if len(problems) == 1 else listed)
     return pinned, list(pool.values()), []
 
 
@@ -145,6 +157,18 @@ def _assign_agents(
         )
         for name in names
     ]
+
+
+def _two_of(seats: list[Seat], pool: list[AgentSpec]) -> list[Seat]:
+    """The first two seats, on two families if there are two."""
+    if len(seats) < 2:
+        return seats
+    first, second = seats[:2]
+    others = [seat for seat in seats if seat.agent.family != first.agent.family]
+    if first.perspective is None:
+        return [first, others[0] if others else second]
+    agents = (spec for spec in (second.agent, *pool) if spec.family != first.agent.family)
+    return [first, second.copy_with(agent=next(agents, second.agent))]
 
 
 def perspective(name: str, settings: Settings) -> Perspective:
