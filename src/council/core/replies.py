@@ -1,51 +1,46 @@
 """What a model's reply must hold at each stage."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from council.core import reply_fields
 from council.core.record import Record
+from council.core.reply_fields import Fields, entries_by_finding, first_of
+from council.core.reply_words import Position, position_named, severity_named, vote_named
+from council.core.reply_words import Severity as Severity
+from council.core.reply_words import Vote as Vote
 
 Stage = Literal["review", "cross", "chair", "plan", "stories", "implement"]
-Vote = Literal["approve", "object"]
-Severity = Literal["blocker", "major", "minor"]
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor")
 
-
-def _lowercase(word: object) -> object:
-    return word.strip().lower() if isinstance(word, str) else word
-
-
-def _finding_id(name: object) -> object:
-    text = str(name).strip().upper()
-    return f"F{text}" if text.isdigit() else text
-
-
-def _first_line_number(place: object) -> int | None:
-    """Models write 12, "12" and "12-14". A bad number must not cost the whole review."""
-    number = re.match(r"\s*L?([1-9]\d{0,8})", str(place))
-    return int(number[1]) if number else None
-
-
-_AnyCase = BeforeValidator(_lowercase)
-FindingId = Annotated[str, BeforeValidator(_finding_id)]
-Choice = Annotated[str, BeforeValidator(str)]
+Text = Annotated[str, BeforeValidator(reply_fields.as_text)]
+Texts = Annotated[list[str], BeforeValidator(reply_fields.as_texts)]
+Flag = Annotated[bool, BeforeValidator(reply_fields.as_flag)]
+LineNumber = Annotated[int | None, BeforeValidator(reply_fields.as_line)]
+FindingId = Annotated[str, BeforeValidator(reply_fields.as_finding_id)]
+FindingIds = Annotated[list[str], BeforeValidator(reply_fields.as_finding_ids)]
 
 
 class ModelReply(Record):
     @model_validator(mode="before")
     @classmethod
-    def _tidy_keys(cls, fields: Any) -> Any:
-        """A key's case does not matter, and null means left out."""
+    def _tidy(cls, fields: Any) -> Any:
+        """Null means left out."""
         if not isinstance(fields, dict):
             return fields
-        return {key.lower(): value for key, value in fields.items() if value is not None}
+        tidied = {**fields, **cls._from_other_forms(fields)}
+        return {key: value for key, value in tidied.items() if value is not None}
+
+    @classmethod
+    def _from_other_forms(cls, fields: Fields) -> Fields:
+        """The fields that models also write under other names, or in other shapes."""
+        return {}
 
 
 class Place(ModelReply):
     path: str
-    line: Annotated[int | None, BeforeValidator(_first_line_number)] = None
+    line: LineNumber = None
 
 
 class Lookup(ModelReply):
@@ -65,14 +60,14 @@ class LookRequest(ModelReply):
 class WrittenFinding(ModelReply):
     """A finding as one seat wrote it."""
 
-    severity: Annotated[Severity, _AnyCase]
+    severity: Severity
     title: str = Field(pattern=r"\S")
-    detail: str | None = None
+    detail: Text | None = None
     path: str | None = None
-    line: Annotated[int | None, BeforeValidator(_first_line_number)] = None
-    quote: str | None = None
-    fix: str | None = None
-    repro: str | None = None
+    line: LineNumber = None
+    quote: Text | None = None
+    fix: Text | None = None
+    repro: Text | None = None
     see: list[Place] = []
 
 
@@ -80,40 +75,72 @@ class Resolution(ModelReply):
     """In a re-review, whether an earlier finding has been dealt with."""
 
     finding: FindingId
-    resolved: bool
-    reason: str = ""
+    resolved: Flag
+    reason: Text = ""
+
+    @classmethod
+    def _from_other_forms(cls, fields: Fields) -> Fields:
+        return {"resolved": first_of(fields, "resolved", "fixed", "state", "status") or False}
 
 
-class Review(ModelReply):
-    vote: Annotated[Vote, _AnyCase]
-    summary: str
-    findings: list[WrittenFinding]
-    questions: list[str] = []
-    choice: Choice | None = None
+class _VotingReply(ModelReply):
+    vote: Vote
+    findings: list[WrittenFinding] = []
+    questions: Texts = []
+    choice: Text | None = None
+
+    @classmethod
+    def _from_other_forms(cls, fields: Fields) -> Fields:
+        return {
+            "vote": vote_named(reply_fields.written_vote(fields)),
+            "findings": reply_fields.written_findings(fields),
+        }
+
+
+class Review(_VotingReply):
+    summary: Text = ""
     earlier: list[Resolution] = []
-    answer: str | None = None
+    answer: Text | None = None
     """Where the question is open, and not a proposal."""
-    rethink: bool = False
+    rethink: Flag = False
     """Of a plan: the approach is wrong, and mending it will not do."""
+
+    @classmethod
+    def _from_other_forms(cls, fields: Fields) -> Fields:
+        return {
+            **super()._from_other_forms(fields),
+            "summary": first_of(fields, "summary", "reason", "rationale"),
+            "answer": first_of(fields, "answer"),
+            "earlier": entries_by_finding(fields.get("earlier"), "resolved"),
+        }
 
 
 class WrittenStance(ModelReply):
     finding: FindingId
-    stance: Annotated[Literal["agree", "dispute", "unsure"], _AnyCase]
-    reason: str = ""
-    severity: Annotated[Severity, _AnyCase] | None = None
-    same_as: FindingId | None = None
+    stance: Position
+    reason: Text = ""
+    severity: Severity | None = None
+    same_as: str | None = None
+
+    @classmethod
+    def _from_other_forms(cls, fields: Fields) -> Fields:
+        return {
+            "stance": position_named(first_of(fields, "stance", "position", "verdict")),
+            "severity": severity_named(fields.get("severity")),
+            "same_as": next(iter(reply_fields.as_finding_ids(fields.get("same_as"))), None),
+        }
 
 
-class Cross(ModelReply):
-    vote: Annotated[Vote, _AnyCase]
-    because: list[FindingId] = []
+class Cross(_VotingReply):
+    because: FindingIds = []
     stances: list[WrittenStance] = []
-    findings: list[WrittenFinding] = []
-    questions: list[str] = []
-    choice: Choice | None = None
-    ranking: list[str] = []
+    ranking: Annotated[list[str], BeforeValidator(reply_fields.as_letters)] = []
     """Of an open question: the letters of the others' answers, best first."""
+
+    @classmethod
+    def _from_other_forms(cls, fields: Fields) -> Fields:
+        stances = entries_by_finding(fields.get("stances"), "stance")
+        return {**super()._from_other_forms(fields), "stances": stances}
 
 
 class ChairItem(ModelReply):
@@ -126,19 +153,19 @@ class ChairDecision(ModelReply):
     question: str
     recommendation: str
     owner: str
-    findings: list[FindingId] = []
+    findings: FindingIds = []
 
 
 class ChairNotes(ModelReply):
     summary: str
     items: list[ChairItem] = []
-    decisions: list[ChairDecision]
+    decisions: list[ChairDecision] = []
     recommendation: str | None = None
 
 
 class WrittenStory(ModelReply):
     title: str = Field(pattern=r"\S")
-    acceptance: list[str]
+    acceptance: Texts
 
 
 class Stories(ModelReply):

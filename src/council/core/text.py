@@ -15,9 +15,13 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """Printable text on a single line, shortened to `limit` characters if one is given."""
+    """Printable text on a single line, cut between words to `limit` characters if one is given."""
     line = " ".join(printable(text).split())
-    return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
+    if limit is None or len(line) <= limit:
+        return line
+    whole_words = line[:limit].rpartition(" ")[0]
+    # A long path, or a script that has no spaces, is better cut than dropped.
+    return (whole_words if len(whole_words) >= limit // 2 else line[: limit - 1]) + "…"
 
 
 def count(number: int, noun: str) -> str:
