@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from council.artifacts.objects import for_reading, tree_of
+from council.artifacts.snapshot import freeze_index, freeze_working_tree
 from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact
+from council.core.result import Subject
 from council.errors import CouncilError
 from council.system.git import GitError, git, git_text
 from council.system.text import decode, within
@@ -26,13 +25,13 @@ def uncommitted(repository: Path, since: str | None = None) -> Artifact:
     """The working tree, new files too, against HEAD or against where it forked from `since`."""
     start = _fork_point(repository, since) if since is not None else head(repository)
     name = f"changes since {since}" if since else "uncommitted changes"
-    with _index_with_new_files(repository) as env:
-        text = _diff(repository, name, start or _empty_tree(repository), env=env)
+    tree = freeze_working_tree(repository, lambda _: True).tree
+    text = _diff(repository, name, start or _empty_tree(repository), tree, env=for_reading())
     if not text:
         raise CouncilError(
             f"there are no {name} to review. Name a file, or use --commit HEAD or --base BRANCH"
         )
-    return Artifact(kind="diff", name=name, text=text, base=start)
+    return Artifact(kind="diff", name=name, text=text, base=start, tree=tree)
 
 
 def staged(repository: Path) -> Artifact:
@@ -40,7 +39,12 @@ def staged(repository: Path) -> Artifact:
     if not text:
         raise CouncilError("nothing is staged. Run `git add`, or leave out --staged")
     return Artifact(
-        kind="diff", name="staged changes", text=text, base=head(repository), staged=True
+        kind="diff",
+        name="staged changes",
+        text=text,
+        base=head(repository),
+        staged=True,
+        tree=freeze_index(repository),
     )
 
 
@@ -57,7 +61,9 @@ def between(repository: Path, base: str | None, end: str, name: str) -> Artifact
     text = _diff(repository, name, base or _empty_tree(repository), end)
     if not text:
         raise CouncilError(f"{name} changes no file, so there is nothing to review")
-    return Artifact(kind="diff", name=name, text=text, base=base, head=end)
+    return Artifact(
+        kind="diff", name=name, text=text, base=base, head=end, tree=tree_of(repository, end)
+    )
 
 
 def resolve(repository: Path, revision: str) -> str:
@@ -116,24 +122,9 @@ def _empty_tree(repository: Path) -> str:
     return git_text("hash-object", "-t", "tree", os.devnull, cwd=repository)
 
 
-@contextmanager
-def _index_with_new_files(repository: Path) -> Iterator[dict[str, str]]:
-    """A copy of the index that knows the untracked files. The person's own is left alone."""
-    listed = git("ls-files", "--others", "--exclude-standard", "-z", cwd=repository).split(b"\0")
-    # A name that ends in a slash is another repository.
-    new = [name for name in listed if name and not name.endswith(b"/")]
-    if not new:
-        yield {}
-        return
-    index = repository / git_text("rev-parse", "--git-path", "index", cwd=repository)
-    with tempfile.TemporaryDirectory(prefix="council-") as scratch:
-        env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_LITERAL_PATHSPECS": "1"}
-        if index.exists():
-            shutil.copy2(index, env["GIT_INDEX_FILE"])
-        git(
-            *("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul"),
-            cwd=repository,
-            stdin=b"\0".join(new),
-            env=env,
-        )
-        yield env
+def changes_since(root: Path, earlier: Subject, now: Artifact) -> str | None:
+    """A diff from the earlier review's tree to this one. None if git no longer has either."""
+    old, new = tree_of(root, earlier.tree), tree_of(root, now.tree)
+    if not (old and new):
+        return None
+    return _diff(root, "what changed", old, new, env=for_reading())

@@ -37,3 +37,7 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
         return GitIgnoreSpec.from_lines(patterns).match_file
     except ValueError as error:
         raise CouncilError(f"a path pattern in the settings is not valid: {error}") from error
+
+
+def is_in_run_folder(path: str) -> bool:
+    return ".council" in path.casefold().split("/")[:-1]

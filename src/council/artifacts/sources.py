@@ -10,6 +10,7 @@ from pathlib import Path
 from council.artifacts import changes
 from council.artifacts.diff import is_diff
 from council.artifacts.question import pose
+from council.artifacts.snapshot import freeze_working_tree
 from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact, Document
 from council.errors import CouncilError
 from council.system.gh import gh
@@ -39,15 +40,9 @@ def read_artifact(source: Source, folder: Path, options: Sequence[str] = ()) -> 
         raise CouncilError("a council reviews one artifact. Give a question's material as context")
     if len(given) > 1:
         raise CouncilError(f"a council reviews one artifact. Choose one of: {', '.join(given)}")
-    if source.question is not None:
-        return pose(source.question, options)
-    if source.text is not None:
-        return from_text(source.text.replace("\r\n", "\n"), "the text given")
-    if source.paths == (Path("-"),):
-        return _from_stdin()
-    if source.paths:
-        name = _relative(folder / source.paths[0], folder)
-        return from_text(read_text(folder / source.paths[0], MAX_ARTIFACT_BYTES), name, path=name)
+    if source.question is not None or source.text is not None or source.paths:
+        artifact, root = _read_as_given(source, folder, options), top_level(folder)
+        return artifact.copy_with(tree=freeze_working_tree(root).tree) if root else artifact
     if source.pr is not None:
         return _pull_request(source.pr, folder)
     repository = top_level(folder)
@@ -61,6 +56,17 @@ def read_artifact(source: Source, folder: Path, options: Sequence[str] = ()) -> 
     if source.staged:
         return changes.staged(repository)
     return changes.uncommitted(repository, since=source.base)
+
+
+def _read_as_given(source: Source, folder: Path, options: Sequence[str]) -> Artifact:
+    if source.question is not None:
+        return pose(source.question, options)
+    if source.text is not None:
+        return from_text(source.text.replace("\r\n", "\n"), "the text given")
+    if source.paths == (Path("-"),):
+        return _from_stdin()
+    name = _relative(folder / source.paths[0], folder)
+    return from_text(read_text(folder / source.paths[0], MAX_ARTIFACT_BYTES), name, path=name)
 
 
 def from_text(text: str, name: str, path: str | None = None) -> Artifact:

@@ -1,17 +1,21 @@
 """The tree under review, read from git's objects. Nothing outside it can be reached from here."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from council.artifacts.objects import for_reading, read_blobs, tree_of
+from council.artifacts.paths import is_in_run_folder
 from council.core.artifact import MAX_ARTIFACT_BYTES
 from council.core.secrets import mask
 from council.system.git import GitError, git
 from council.system.text import decode
 
 _REGULAR_FILES = (b"100644", b"100755")
+_GREP_ROW = re.compile(rb"[^:]*:([^\0]*)\0(\d+)\0.*\n")
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,10 @@ class Match:
 
 
 class Tree:
-    """Regular text files only, with credentials masked. With no `tree_id` it is empty."""
+    """Regular text files only, with credentials masked.
+
+    `tree_id` may also be a commit's. With none, or one that git no longer has, the tree is empty.
+    """
 
     def __init__(self, root: Path, tree_id: str | None) -> None:
         self.root, self.id = root, tree_id
@@ -29,14 +36,18 @@ class Tree:
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        listed = git("ls-tree", "-rlz", "--full-tree", self.id, cwd=self.root) if self.id else b""
+        if not (tree := tree_of(self.root, self.id)):
+            return {}
+        listed = git("ls-tree", "-rlz", "--full-tree", tree, cwd=self.root, env=for_reading())
         blobs = {}
         for entry in filter(None, listed.split(b"\0")):
             facts, _, name = entry.partition(b"\t")
             mode, _, blob, size = facts.split()
-            is_readable = mode in _REGULAR_FILES and int(size) <= MAX_ARTIFACT_BYTES
-            if is_readable and b".council" not in name.split(b"/"):
-                blobs[os.fsdecode(name)] = blob.decode()
+            path = os.fsdecode(name)
+            fits = size.isdigit() and int(size) <= MAX_ARTIFACT_BYTES
+            is_private = is_in_run_folder(path) or ".git" in path.casefold().split("/")
+            if mode in _REGULAR_FILES and fits and not is_private:
+                blobs[path] = blob.decode()
         return blobs
 
     @property
@@ -53,26 +64,29 @@ class Tree:
     def read_many(self, paths: Sequence[str]) -> dict[str, str]:
         """Those that can be read, in one call to git."""
         wanted = [path for path in dict.fromkeys(paths) if path in self and path not in self._texts]
-        if wanted:
-            names = "".join(f"{self._blobs[path]}\n" for path in wanted).encode()
-            output, at = git("cat-file", "--batch", cwd=self.root, stdin=names), 0
-            for path in wanted:
-                start = output.index(b"\n", at) + 1
-                end = start + int(output[at:start].split()[-1])
-                text, at = decode(output[start:end]), end + 1
-                self._texts[path] = text and mask(text, path)[0]
+        contents = read_blobs(self.root, [self._blobs[path] for path in wanted])
+        for path in wanted:
+            data = contents.get(self._blobs[path])
+            text = None if data is None else decode(data)
+            self._texts[path] = text and mask(text, path)[0]
         return {path: text for path in paths if (text := self._texts.get(path)) is not None}
 
     def search(self, terms: Sequence[str], whole_words: bool = False) -> list[Match]:
         """The lines that hold any of these plain texts, in one pass. `read` gives their words."""
+        # To git, a line break starts another term, and an empty term matches every line.
+        terms = [term for term in terms if term.strip() and not {"\n", "\0"} & set(term)]
         if not (self.id and terms):
             return []
-        flags = ["-Fnz", "--no-color", "--no-column", "--full-name", *(["-w"] * whole_words)]
-        patterns = "".join(f"{term}\n" for term in terms).encode(errors="replace")
+        flags = ["-oIFnz", "--no-color", "--no-column", "--full-name", "--no-recurse-submodules"]
         try:
-            found = git("grep", "-oI", *flags, "-f", "-", self.id, cwd=self.root, stdin=patterns)
+            found = git(
+                *("grep", *flags, *(["-w"] * whole_words), "-f", "-", self.id),
+                cwd=self.root,
+                stdin="".join(f"{term}\n" for term in terms).encode(errors="replace"),
+                env=for_reading(),
+            )
         except GitError:  # Which is also how git says that nothing matches.
             return []
-        rows = (os.fsdecode(row).split("\0") for row in found.split(b"\n") if row.count(b"\0") > 1)
-        matches = (Match(row[0].partition(":")[2], int(row[1])) for row in rows)
-        return [match for match in dict.fromkeys(matches) if match.path in self]
+        rows = dict.fromkeys(_GREP_ROW.findall(found))
+        matches = (Match(os.fsdecode(path), int(line)) for path, line in rows)
+        return [match for match in matches if match.path in self]
