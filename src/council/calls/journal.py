@@ -92,7 +92,7 @@ class Journal:
         """Hide every call again, before a seat is asked for a blind review."""
         for entry in self.entries:
             if (self._run.dir / f"{entry.name}.json").exists():
-                self._seal(entry, (self._run.dir / f"{entry.name}.prompt.md").read_text())
+                self._seal(entry, (self._run.dir / f"{entry.name}.prompt.md").read_text("utf-8"))
                 self._run.remove(
                     *(f"{entry.name}.{end}" for end in ("json", "prompt.md", "reply.md"))
                 )

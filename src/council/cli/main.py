@@ -24,6 +24,9 @@ def _arguments() -> list[str]:
 
 
 def _prepare_process() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Python could neither open a path nor pass on an argument that is not ASCII.
+        os.execv(sys.executable, [sys.executable, "-Xutf8", *sys.orig_argv[1:]])
     # Collecting during the imports and at exit finds no garbage, and takes a tenth of a second.
     gc.set_threshold(50_000, 1, 1)
     atexit.register(gc.freeze)

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from pydantic_core import to_json
 from typer import Exit
 
 from council.cli.flags import Format, OutputFlags
 from council.core.events import Listener
 from council.core.loop_result import LoopResult
 from council.core.preview import Preview
+from council.core.record import json_text
 from council.core.result import Result
 from council.core.text import one_line
 from council.reports.progress import PlainProgress
@@ -41,7 +41,7 @@ def say(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(to_json(value, indent=2, ensure_ascii=True).decode(), flush=True)
+    print(json_text(value), flush=True)
 
 
 def print_rich(renderable: "RenderableType") -> None:

@@ -1,11 +1,14 @@
 """The commands about runs that exist."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from council.cli.flags import AsJson, Detach, OutputFlags, RunName, flag
+
+if TYPE_CHECKING:
+    from council.runs.watch import RunSummary
 
 
 def runs(as_json: AsJson = False) -> None:
@@ -19,10 +22,51 @@ def runs(as_json: AsJson = False) -> None:
     if as_json:
         print_json(found)
     elif found:
-        rows = [(r.run_id, r.kind, r.verdict or r.state, one_line(r.title, 36)) for r in found]
-        print_table(("Run", "Kind", "Outcome", "Subject"), rows)
+        rows = [
+            (run.run_id, run.kind, run.verdict or run.state, _cost(run), one_line(run.title, 28))
+            for run in found
+        ]
+        print_table(("Run", "Kind", "Outcome", "Cost", "Subject"), rows)
     else:
         say("No runs yet. Start one with `council review`.")
+
+
+def _cost(run: "RunSummary") -> str:
+    """In calls, where no price is known."""
+    from council.core.text import count, dollars
+
+    if run.cost_usd is not None:
+        return dollars(run.cost_usd)
+    return "" if run.calls is None else count(run.calls, "call")
+
+
+def clean(
+    older_than: Annotated[
+        str, Option(metavar="AGE", help="A number and s, m, h, d or w, such as 30d.")
+    ],
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove old runs, and their worktrees once merged.
+
+    A run that is going or waiting stays, and so does every branch.
+    """
+    from council.cli.output import print_json, say
+    from council.runs.clean import clean_up, parse_age
+    from council.runs.folder import project_root
+
+    folders = clean_up(project_root(Path.cwd()), parse_age(older_than), dry_run)
+    if as_json:
+        return print_json(folders)
+    if not folders:
+        return say(f"No run is older than {older_than}.")
+    for folder in folders:
+        name = folder.run_id if folder.kind == "run" else f"the worktree {folder.dir}"
+        if folder.kept:
+            say(f"Kept {name}: {folder.kept}")
+        else:
+            say(f"{'Would remove' if dry_run else 'Removed'} {name}")
+    return None
 
 
 def show(
@@ -48,16 +92,24 @@ def resume(
     run: RunName = None,
     max_cost: Annotated[float | None, flag("max_cost")] = None,
     timeout: Annotated[float | None, flag("timeout")] = None,
+    max_iterations: Annotated[
+        int | None, Option(metavar="N", help="A loop's new limit, counted from its start.")
+    ] = None,
     detach: Detach = False,
 ) -> None:
-    """Finish a run that was stopped or blocked. No finished call is repeated."""
+    """Finish a run that was stopped, blocked or exhausted. No finished call is repeated."""
     from council.cli.running import run_to_end
     from council.runs.control import Limits
     from council.runs.folder import find_run
     from council.settings.config import checked
 
-    checked({"max_cost": max_cost, "timeout": timeout})
-    run_to_end(find_run(run, Path.cwd()), output, detach, Limits(max_cost, timeout))
+    checked({"max_cost": max_cost, "timeout": timeout, "max_iterations": max_iterations})
+    found = find_run(run, Path.cwd())
+    if max_iterations is not None:
+        from council.loops.run import extend
+
+        extend(found, max_iterations)
+    run_to_end(found, output, detach, Limits(max_cost, timeout))
 
 
 def wait(

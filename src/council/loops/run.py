@@ -1,5 +1,6 @@
 """Running a loop, or what is left of one."""
 
+from dataclasses import replace
 from functools import partial
 
 from council.artifacts.sources import from_text
@@ -47,6 +48,32 @@ async def run_loop(run: Run, listener: Listener, limits: Limits) -> LoopResult:
         loop.update(usage=total(call.usage for call in calls_in(run)))
         save_outcome(run, loop.record)
         return loop.record
+
+
+def extend(run: Run, max_iterations: int) -> None:
+    """Give a loop a new limit, which holds whenever it is resumed."""
+    run.refuse_if_tracked()
+    if not run.is_loop:
+        raise CouncilError(f"{run.id} is a review, and only a loop has --max-iterations")
+    with run.locked():
+        spec, outcome = _read_loop_spec(run, Limits()), run.outcome
+        status = outcome.status if isinstance(outcome, LoopResult) else None
+        if status == "approved":
+            return
+        if status == "stalled":
+            raise CouncilError(
+                f"{run.id} stalled, so more iterations would not help. Start a new run"
+            )
+        least = spec.settings.max_iterations + (status == "exhausted")
+        if max_iterations < least:
+            raise CouncilError(
+                f"--max-iterations counts from the start, and the limit of {run.id} is already "
+                f"{spec.settings.max_iterations}. Give {least} or more"
+            )
+        settings = replace(spec.settings, max_iterations=max_iterations)
+        run.save(RUN_FILE, spec.copy_with(settings=settings))
+        if status == "exhausted":
+            run.remove(RESULT_FILE, SYNTHESIS_FILE)
 
 
 def _read_loop_spec(run: Run, limits: Limits) -> LoopSpec:

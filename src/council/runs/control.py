@@ -1,5 +1,6 @@
 """Cancelling a run of any kind, detaching it, and changing its limits."""
 
+import atexit
 import os
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from council.errors import CancelledError, CouncilError
 from council.runs.folder import RUN_FILE, Run
 from council.settings.config import Settings, checked
 from council.settings.seating import Council
+from council.system.nesting import sandbox_ends_with_command
 from council.system.tasks import task_group
 
 Outcome = TypeVar("Outcome")
@@ -23,6 +25,10 @@ LOG_FILE = "log.txt"
 _POLL_SECONDS = 0.1
 _PATIENCE = 15
 _DETACHED = "COUNCIL_DETACHED"
+_STAYING = (
+    "This sandbox ends every process with the command that started it, so this command stays "
+    "until the run ends. Leave it running, and use `council wait` from another command."
+)
 
 
 class _Seating(Record):
@@ -80,7 +86,7 @@ def seats_caller(run: Run) -> bool:
 
 
 def detach(run: Run, limits: Limits | None = None) -> None:
-    """Go on in a process that outlives this one."""
+    """Go on in another process. This one ends first, unless that would end the other too."""
     changes = (limits or Limits()).changes
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in changes.items()]
     with (run.dir / LOG_FILE).open("ab") as log:
@@ -92,5 +98,8 @@ def detach(run: Run, limits: Limits | None = None) -> None:
             stderr=log,
             start_new_session=True,
         )
+    if sandbox_ends_with_command():
+        print(_STAYING, file=sys.stderr, flush=True)
+        atexit.register(child.wait)
     while child.poll() is None and run.state != "running":
         time.sleep(_POLL_SECONDS / 2)

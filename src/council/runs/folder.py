@@ -1,5 +1,6 @@
 """Run folders: making one, finding one, and keeping records in it."""
 
+import json
 import os
 import secrets
 from collections.abc import Awaitable, Callable, Iterator
@@ -12,7 +13,7 @@ from typing import Literal, TypeVar
 from pydantic import ValidationError
 
 from council.core.loop_result import LoopResult
-from council.core.record import Record, first_fault
+from council.core.record import Record, first_fault, json_text
 from council.core.result import Result
 from council.errors import CouncilError
 from council.system.files import write_atomically
@@ -26,6 +27,7 @@ RUN_FILE = "run.json"
 MANIFEST_FILE = "council.json"
 RESULT_FILE = "result.json"
 SYNTHESIS_FILE = "SYNTHESIS.md"
+BRANCH_PREFIX = "ralph/"
 _LOCK_FILE = ".running"
 _CANCEL_FILE = ".cancel"
 
@@ -47,7 +49,7 @@ class Run:
         write_atomically(self.dir / name, content)
 
     def save(self, name: str, record: Record) -> None:
-        self.write(name, record.model_dump_json(indent=2, ensure_ascii=True) + "\n")
+        self.write(name, json_text(record) + "\n")
 
     def remove(self, *names: str) -> None:
         for name in names:
@@ -67,15 +69,16 @@ class Run:
         """The record, or None if it has not been written."""
         path = self.dir / name
         try:
-            return shape.model_validate_json(path.read_bytes())
+            return shape.model_validate(json.loads(path.read_bytes()))
         except FileNotFoundError:
             return None
         except ValidationError as error:
             if error.errors()[0]["loc"] == ("schema_version",):
                 raise CouncilError(f"{path} is from a later release. Upgrade council") from error
-            raise CouncilError(
-                f"{path} is damaged ({first_fault(error)}). Restore it, or start a new run"
-            ) from error
+            fault = first_fault(error)
+        except (ValueError, RecursionError) as error:
+            fault = f"it is not JSON: {error}"
+        raise CouncilError(f"{path} is damaged ({fault}). Restore it, or start a new run")
 
     @property
     def header(self) -> Header | None:
@@ -115,16 +118,20 @@ class Run:
     def request_cancel(self) -> None:
         (self.dir / _CANCEL_FILE).touch()
 
+    @property
+    def is_tracked(self) -> bool:
+        try:
+            return bool(git("ls-files", RUN_FILE, MANIFEST_FILE, cwd=self.dir))
+        except GitError:
+            return False
+
     def refuse_if_tracked(self) -> None:
         """A run's record names commands, so one that came with a repository is never obeyed."""
-        try:
-            git("ls-files", "--error-unmatch", RUN_FILE, cwd=self.dir)
-        except GitError:
-            return
-        raise CouncilError(
-            f"{self.dir} is tracked by git, so anyone could have written the commands that it "
-            "names. Start a new run"
-        )
+        if self.is_tracked and (self.dir / RUN_FILE).exists():
+            raise CouncilError(
+                f"{self.dir} is tracked by git, so anyone could have written the commands that it "
+                "names. Start a new run"
+            )
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -150,6 +157,11 @@ def runs_folder(root: Path) -> Path:
         home = next((folder for folder in above if (folder / state).is_dir()), root)
         return (home / state / "council").resolve()
     return root / ".council" / "runs"
+
+
+def worktree_of(root: Path, run_id: str) -> Path:
+    """Where `ralph --worktree` works."""
+    return root / ".council" / "worktrees" / run_id
 
 
 def new_run(parent: Path) -> Run:

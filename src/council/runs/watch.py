@@ -36,6 +36,9 @@ class RunSummary(Record):
     state: str
     verdict: str | None = None
     """A council's verdict, or a loop's status."""
+    calls: int | None = None
+    cost_usd: float | None = None
+    """None until the run has ended, or if the price of a call is not known."""
 
 
 def progress_of(run: Run) -> RunProgress:
@@ -84,19 +87,20 @@ def _summary(found: Run) -> RunSummary:
     try:
         run = open_run(found.dir)
         header, outcome = run.header, run.outcome
-        known = {
-            "kind": header.kind if header else "review",
-            "title": header.title if header else read_manifest(run).artifact,
-            "state": run.state,
-            "verdict": outcome.verdict
-            if isinstance(outcome, Result)
-            else outcome and outcome.status,
-        }
+        return summary.copy_with(
+            kind=header.kind if header else "review",
+            title=header.title if header else read_manifest(run).artifact,
+            state=run.state,
+            verdict=outcome.verdict if isinstance(outcome, Result) else outcome and outcome.status,
+            calls=outcome and outcome.usage.calls,
+            cost_usd=outcome and outcome.usage.cost_usd,
+        )
     except CouncilError as error:
         return summary.copy_with(title=str(error))
-    return summary.copy_with(**known)
 
 
 def _log_tail(run: Run) -> list[str]:
     log = run.dir / LOG_FILE
-    return log.read_text(errors="replace").splitlines()[-_LOG_LINES:] if log.exists() else []
+    return (
+        log.read_text("utf-8", errors="replace").splitlines()[-_LOG_LINES:] if log.exists() else []
+    )

@@ -24,6 +24,13 @@ def refuse_if_offline() -> None:
         )
 
 
+def sandbox_ends_with_command() -> bool:
+    """Codex on Linux runs each command in a process namespace, which ends when the command does."""
+    with contextlib.suppress(psutil.Error):
+        return bool(host_cli()) and psutil.Process(1).name().startswith(("bwrap", "codex"))
+    return False
+
+
 def _descends_from_a_reviewer() -> bool:
     """Some agent CLIs clear the environment of the MCP servers that they start."""
     for ancestor in psutil.Process().parents():
