@@ -170,6 +170,11 @@ class Result(Record):
     """The chair's answer to an open question."""
 
     @property
+    def heading(self) -> str:
+        """The word that people see. An open question is answered, not approved."""
+        return "ANSWER" if self.answers and self.verdict != "BLOCKED" else self.verdict
+
+    @property
     def open_findings(self) -> list[Finding]:
         """What is still to be fixed, as far as anyone has said."""
         return [finding for finding in (*self.findings, *self.unanswered) if not finding.dismissed]

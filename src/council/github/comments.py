@@ -1,9 +1,11 @@
-"""One comment on a pull request, which each later run rewrites."""
+"""Posting a result: one summary, which each later run rewrites, and findings at their lines."""
 
 from pathlib import Path
 
 from council.core.loop_result import LoopResult
 from council.core.result import Result
+from council.core.text import count
+from council.github.line_comments import post_line_comments
 from council.github.pull_request import PullRequest
 from council.github.state import own_summary, state_line, trusted_result
 from council.reports.github import comment
@@ -12,7 +14,10 @@ from council.reports.github import comment
 def post_comment(outcome: Result | LoopResult, number: int | str, folder: Path) -> str:
     """Posts on the pull request with this number or URL, and says what was done."""
     pull = PullRequest(number, folder)
-    return _post_summary(outcome, pull)
+    done = _post_summary(outcome, pull)
+    if placed := post_line_comments(outcome, pull):
+        done += f" Commented on {count(placed, 'line')}."
+    return done
 
 
 def _post_summary(outcome: Result | LoopResult, pull: PullRequest) -> str:

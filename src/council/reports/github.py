@@ -16,12 +16,16 @@ _LONGEST_COMMENT = 60_000
 
 def annotations(outcome: Result | LoopResult) -> str:
     unverified = wording.unverified_in(outcome)
-    ending = wording.heading(outcome) if isinstance(outcome, Result) else outcome.status
+    if isinstance(outcome, Result):
+        ending, reason = wording.heading(outcome), wording.reason(outcome)
+    else:
+        ending, reason = outcome.status, outcome.reason
     level = "error" if outcome.exit_code else "notice"
-    lines = [_command(level, outcome.reason, title=f"council: {ending}")]
+    lines = [_command(level, reason, title=f"council: {ending}")]
     for finding in (f for f in wording.findings_of(outcome) if not f.dismissed):
         path = wording.path_in_repository(finding)
-        said = f"{finding.title}. {finding.detail or ''} ({wording.support(finding)})"
+        fix = f" Fix: {finding.fix}" if finding.fix else ""
+        said = f"{finding.title}. {finding.detail or ''}{fix} ({wording.support(finding)})"
         lines.append(
             _command(
                 _LEVELS[finding.severity],
@@ -36,13 +40,16 @@ def annotations(outcome: Result | LoopResult) -> str:
 
 def comment(outcome: Result | LoopResult, state: str = "") -> str:
     """`state` is a hidden line for the next review. See github/state.py."""
-    text, room = synthesis(outcome), _LONGEST_COMMENT - len(state)
-    if size(text) > room:
-        fitting = text.encode()[:room].decode(errors="ignore")
-        # Between findings, so that no fence is left open.
-        kept = fitting.rpartition("\n- **")[0] or fitting.partition("\n")[0]
-        text = f"{kept}\n\nThe rest is in the run's `SYNTHESIS.md`.\n"
-    return f"{COMMENT_MARK}\n{state}{text}"
+    return f"{COMMENT_MARK}\n{state}{fitted(synthesis(outcome), _LONGEST_COMMENT - len(state))}"
+
+
+def fitted(text: str, room: int = _LONGEST_COMMENT) -> str:
+    """At most `room` bytes, ending before an item or a heading, so that no fence is left open."""
+    if size(text) <= room:
+        return text
+    start = text.encode()[:room].decode(errors="ignore")
+    end = max(start.rfind("\n- "), start.rfind("\n##"), start.find("\n"))
+    return f"{start[:end]}\n\nThe rest is in the run's `SYNTHESIS.md`.\n"
 
 
 def _command(level: str, message: str, **properties: str | None) -> str:

@@ -14,6 +14,7 @@ from council.core.result import Call, Result
 from council.core.text import dollars, printable
 from council.findings.figures import mark_unverified
 from council.reports import wording
+from council.reports.caveats import caveats
 from council.reports.listing import listings
 
 
@@ -61,6 +62,7 @@ def page(data: PageData) -> str:
             spans.renderInline(mark_unverified(printable(text), unverified))
         ),
         "prose": lambda text: Markup(reader.render(printable(text))),
+        "answer": lambda text: Markup(reader.render(mark_unverified(printable(text), unverified))),
         "dollars": dollars,
     }
     shown = []
@@ -75,6 +77,7 @@ def page(data: PageData) -> str:
         listings=shown,
         placed={f.id for listing in shown for line in listing.lines for f in line.findings},
         bars=_timeline(data.calls),
+        caveats=data.loop.warnings if data.loop else caveats(result) if result else [],
         wording=wording,
         role=_role,
     )
@@ -84,7 +87,10 @@ def _role(finding: Finding, seat: str) -> str:
     raised = seat in finding.raised_by
     if seat in finding.disputed_by:
         return "conceded" if raised else "disputed"
-    return "raised" if raised else "agreed" if seat in finding.held_by else ""
+    if seat in finding.held_by:
+        return "raised" if raised else "agreed"
+    is_unsure = any(s.seat == seat and s.stance == "unsure" for s in finding.stances)
+    return "unsure" if is_unsure else ""
 
 
 def _timeline(calls: Sequence[Call]) -> list[_Bar]:

@@ -21,6 +21,8 @@ from council.reports.wording import spending
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _MARKS = {"waiting": "·", "done": "✓", "missing": "✗"}
+# What a seat waits for, or looks at, is shown only while that lasts.
+_PASSING = ("waiting", "retrying", "looking")
 
 
 @dataclass
@@ -73,7 +75,7 @@ class _Board:
                 self._bar = event if done < whole else None
             case SeatChanged():
                 self._rows.setdefault(event.seat, _Row(event)).follow(event)
-                if event.detail:
+                if event.detail and event.state not in _PASSING:
                     self._console.print(Text(sentence(event) or "", "dim"))
             case _:
                 warning = isinstance(event, Note) and event.warning
@@ -88,6 +90,10 @@ class _Board:
             for row in rows:
                 table.add_row(*row.cells())
             shown += [Text(self._title, "bold"), table]
+            for event in (row.latest for row in rows):
+                if event.detail and event.state in _PASSING:
+                    doing = f"{event.seat} is {event.state}: {event.detail}"
+                    shown.append(plain(doing, COLOURS.get(event.state, "dim"), 300))
         if bar := self._bar:
             shown.append(plain(f"{bar.label}: {bar.done / bar.total:.0%}"))
             shown += [ProgressBar(bar.total, bar.done, width=50), Text()]

@@ -15,6 +15,8 @@ _PAGE_FILE = "report.html"
 
 
 def page_of(outcome: Result | LoopResult) -> str:
+    if isinstance(outcome, Result) and not outcome.dir:  # From a pull request's comment.
+        return page(PageData(outcome))
     run = Run(outcome.run_id, Path(outcome.dir))
     if isinstance(outcome, Result):
         return page(PageData(outcome, _artifact(run), _reviews(run), calls=outcome.calls))

@@ -25,7 +25,7 @@ def sentence(event: Event) -> str | None:
             return STAGES[stage]
         case VerdictReached(verdict, reason):
             return f"Verdict: {verdict}. {one_line(reason)}"
-        case SeatChanged(_, seat, agent, state, _, vote, detail) if state != "waiting":
+        case SeatChanged(_, seat, agent, state, _, vote, detail) if state != "waiting" or detail:
             why = f": {one_line(detail, 300)}" if detail else ""
             return f"  {one_line(f'{seat} ({agent}): {vote or state}')}{why}"
     return None

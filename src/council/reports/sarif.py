@@ -1,6 +1,5 @@
 """SARIF 2.1.0, for code scanning."""
 
-import hashlib
 import json
 from collections import Counter
 from importlib.metadata import version
@@ -13,6 +12,7 @@ from council.core.result import EXIT_CODES, Result
 from council.reports import wording
 from council.reports.markdown import inline
 
+_REPOSITORY_ROOT = "."
 _LEVELS: dict[Severity, str] = {"blocker": "error", "major": "warning", "minor": "note"}
 _MEANINGS: dict[Severity, str] = {
     "blocker": "Does serious harm, or defeats the purpose",
@@ -23,11 +23,12 @@ _MEANINGS: dict[Severity, str] = {
 
 def sarif(outcome: Result | LoopResult) -> str:
     is_council = isinstance(outcome, Result)
-    findings = wording.findings_of(outcome)
+    # GitHub ignores `suppressions`, and would open an alert for a dismissed finding.
+    findings = [finding for finding in wording.findings_of(outcome) if not finding.dismissed]
     seen: Counter[str] = Counter()
     results = []
     for finding in findings:
-        seen[identity := _identity(finding)] += 1
+        seen[identity := wording.identity(finding)] += 1
         results.append(_result(finding, f"{identity}:{seen[identity]}", outcome))
     rules = [
         {"id": f"council/{severity}", "shortDescription": {"text": meaning}}
@@ -48,30 +49,28 @@ def sarif(outcome: Result | LoopResult) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _identity(finding: Finding) -> str:
-    """From the code at fault where it is known: lines move, and models reword their titles."""
-    anchor = finding.quote if finding.evidence == "quoted" and finding.quote else finding.title
-    return hashlib.sha256(f"{finding.path}\0{''.join(anchor.split())}".encode()).hexdigest()[:32]
-
-
 def _result(finding: Finding, fingerprint: str, outcome: Result | LoopResult) -> dict[str, object]:
     unverified = wording.unverified_in(outcome)
     said = [finding.title, finding.detail, finding.fix and f"Fix: {finding.fix}"]
-    result: dict[str, object] = {
+    return {
         "ruleId": f"council/{finding.severity}",
         "level": _LEVELS[finding.severity],
         "message": {"text": "\n".join(inline(text, unverified) for text in said if text)},
-        "partialFingerprints": {"council/v1": fingerprint},
+        "locations": [_location(finding, outcome)],
+        # GitHub reads only the first of these names.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "council/v1": fingerprint},
         "properties": finding.model_dump(
             include={"id", "raised_by", "status", "evidence", "reproduced"}
         ),
     }
-    if path := wording.path_in_repository(finding):
-        place = {
-            "artifactLocation": {"uri": quote(path)},
-            "region": {"startLine": finding.line or 1},
-        }
-        result["locations"] = [{"physicalLocation": place}]
-    if finding.dismissed:
-        result["suppressions"] = [{"kind": "external", "justification": finding.dismissal or ""}]
-    return result
+
+
+def _location(finding: Finding, outcome: Result | LoopResult) -> dict[str, object]:
+    """GitHub refuses a whole upload if one result has no location."""
+    path, line = wording.path_in_repository(finding), finding.line
+    if path is None and isinstance(outcome, Result) and outcome.artifact.kind == "file":
+        path = wording.path_in_repository(finding.copy_with(path=outcome.artifact.name))
+    if path is None:
+        path, line = _REPOSITORY_ROOT, None
+    region = {"startLine": line or 1}
+    return {"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}

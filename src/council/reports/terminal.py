@@ -1,26 +1,31 @@
 """The one screen that ends a run. Text goes in as `Text`, so nothing in it is taken for markup."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from council.core.findings import Finding, Measurement
 from council.core.loop_result import LoopResult
 from council.core.preview import Preview
-from council.core.result import Result
+from council.core.result import Result, SeatResult
 from council.core.text import count, one_line, printable
 from council.findings.figures import mark_unverified
 from council.reports import wording
+from council.reports.caveats import caveats, not_reviewed
 
 COLOURS = {
-    **dict.fromkeys(("APPROVE", "approved", "approve"), "green"),
-    **dict.fromkeys(("ITERATE", "exhausted", "stalled", "major", "object"), "yellow"),
+    **dict.fromkeys(("APPROVE", "approved", "approve", "fixed"), "green"),
+    "ANSWER": "cyan",
+    **dict.fromkeys(("ITERATE", "exhausted", "stalled", "major", "object", "retrying"), "yellow"),
     **dict.fromkeys(("REJECT", "blocker"), "red"),
     **dict.fromkeys(("BLOCKED", "blocked", "cancelled", "missing"), "magenta"),
 }
-_TOP_FINDINGS = 5
+_FINDINGS_IN_FULL = 5
+_MOST_FINDINGS = 20
+_MOST_CITED_LINES = 7
 _MOST_CAVEATS = 12
 
 Cell = str | Text
@@ -46,42 +51,67 @@ def screen(outcome: Result | LoopResult) -> RenderableType:
 
 
 def _council(result: Result) -> Iterator[RenderableType]:
-    def said(text: str, style: str = "", limit: int = 300) -> Text:
-        return plain(mark_unverified(one_line(text, limit), result.unverified), style)
+    yield _banner(wording.heading(result), COLOURS[result.heading], wording.reason(result))
+    if result.summary and not result.recommendation:
+        yield from (Text(), _said(f"Chair: {result.summary}", result, limit=1500))
+    yield from _answers(result)
+    yield from _section(
+        f"Since the last review: {wording.since_last_review(result)}",
+        [
+            (plain(earlier.id, "bold"), plain("fixed", COLOURS["fixed"]), plain(earlier.title))
+            for earlier in result.earlier
+            if earlier.state == "fixed"
+        ],
+        even_if_empty=result.continues is not None,
+    )
+    grounds = wording.dismissed_grounds(result)
+    yield from _findings("Dismissed, and the only ground for objection", grounds, result)
+    yield from _findings("Findings", result.open_findings, result)
+    if folded := sum(f.dismissed for f in wording.findings_of(result)) - len(grounds):
+        yield Text(f"{folded} that you dismissed earlier: council show --format markdown", "dim")
+    seats = [(s.name, plain(s.agent, "dim"), _vote(s, result)) for s in result.seats]
+    yield from _section("Seats" if result.answers else "Votes", seats)
+    dissent = [(s.name, _said(s.summary or "", result)) for s in wording.dissenters(result)]
+    yield from _section("Dissent", dissent)
+    yield from _section("Decisions", list(_decisions(result)))
+    yield from _section(
+        "Questions",
+        [
+            ("?", Text.assemble(_said(question, result, limit=None), (f" ({seats})", "dim")))
+            for question, seats in wording.questions(result).items()
+        ],
+    )
+    yield from _closing(result, result.checks, caveats(result))
 
-    yield _banner(wording.heading(result), COLOURS[result.verdict], result.reason)
-    if result.summary:
-        yield from (Text(), said(f"Chair: {result.summary}", limit=700))
-    yield from _findings("Findings", result.findings, result.unverified)
-    yield from _section(
-        "Votes",
-        [
-            (
-                seat.name,
-                plain(seat.agent, "dim"),
-                plain(wording.position(seat), COLOURS[seat.vote or "missing"]),
-            )
-            for seat in result.seats
-        ],
-    )
-    yield from _section(
-        "Dissent", [(s.name, said(s.summary or "")) for s in wording.dissenters(result)]
-    )
-    yield from _section(
-        "Decisions",
-        [
-            (
-                f"{number}.",
-                Text("\n").join(
-                    [said(d.question, "bold"), said(f"→ {d.recommendation} (owner: {d.owner})")]
-                ),
-            )
-            for number, d in enumerate(result.decisions, 1)
-        ],
-    )
-    asked = [(seat.name, said(question)) for seat in result.seats for question in seat.questions]
-    yield from _section("Questions", [] if result.chair else asked[:_TOP_FINDINGS])
-    yield from _closing(result, result.checks, wording.caveats(result))
+
+def _said(text: str, outcome: Result | LoopResult, style: str = "", limit: int | None = 600) -> Text:
+    """A model's words."""
+    return plain(mark_unverified(one_line(text, limit), wording.unverified_in(outcome)), style)
+
+
+def _answers(result: Result) -> Iterator[RenderableType]:
+    def whole(text: str) -> Padding:
+        return Padding(Text(mark_unverified(printable(text).strip(), result.unverified)), (0, 2))
+
+    if result.recommendation:
+        yield from (Text(), Text("Recommendation", "bold"), whole(result.recommendation))
+    if result.answers:
+        yield from (Text(), Text("Answers, best first", "bold"))
+    for answer in result.answers:
+        yield from (plain(f"{answer.rank}. {answer.seat}", "cyan"), whole(answer.answer))
+
+
+def _vote(seat: SeatResult, result: Result) -> Text:
+    lines = [plain(wording.position(seat, result), COLOURS[seat.vote or "missing"])]
+    lines += [plain(seat.vote_note)] if seat.vote_note else []
+    lines += [plain(read, "dim")] if (read := wording.reading(seat)) else []
+    return Text("\n").join(lines)
+
+
+def _decisions(result: Result) -> Iterator[Sequence[Cell]]:
+    for number, decision in enumerate(result.decisions, 1):
+        yield f"{number}.", _said(decision.question, result, "bold")
+        yield "", _said(f"→ {decision.recommendation} (owner: {decision.owner})", result, limit=None)
 
 
 def _loop(loop: LoopResult) -> Iterator[RenderableType]:
@@ -90,7 +120,7 @@ def _loop(loop: LoopResult) -> Iterator[RenderableType]:
         "Iterations",
         [(f"{i.number}.", i.outcome, plain(wording.movement(i), "dim")) for i in loop.history],
     )
-    yield from _findings("Still open", loop.open_findings, ())
+    yield from _findings("Still open", [f for f in loop.open_findings if not f.dismissed], loop)
     yield from _closing(loop, loop.checks, loop.warnings)
 
 
@@ -98,53 +128,59 @@ def _banner(title: str, colour: str, reason: str) -> Text:
     return Text.assemble((f" {title} ", f"bold black on {colour}"), " ", one_line(reason))
 
 
-def _section(title: str, rows: Sequence[Sequence[Cell]]) -> Iterator[RenderableType]:
+def _section(
+    title: str, rows: Sequence[Sequence[Cell]], even_if_empty: bool = False
+) -> Iterator[RenderableType]:
+    if rows or even_if_empty:
+        yield from (Text(), Text(title, "bold"))
     if rows:
-        yield from (Text(), Text(title, "bold"), grid(rows))
+        yield grid(rows)
 
 
 def _findings(
-    title: str, findings: Sequence[Finding], unverified: Collection[str]
+    title: str, findings: Sequence[Finding], outcome: Result | LoopResult
 ) -> Iterator[RenderableType]:
-    live = [finding for finding in findings if not finding.dismissed]
-    yield from _section(
-        title,
-        [
-            (
-                plain(f.id, "bold"),
-                plain(f.severity, COLOURS.get(f.severity, "dim")),
-                _finding(f, unverified),
-            )
-            for f in live[:_TOP_FINDINGS]
-        ],
-    )
-    unseen = {
-        "more": len(live) - _TOP_FINDINGS,
-        "that you dismissed earlier": len(findings) - len(live),
-    }
-    if rest := " and ".join(f"{number} {what}" for what, number in unseen.items() if number > 0):
-        yield Text(f"{rest}: council show --format markdown", "dim")
+    rows = []
+    for rank, finding in enumerate(findings[:_MOST_FINDINGS]):
+        lines = [_said(finding.title, outcome, "bold", limit=200)]
+        if age := wording.age(finding, outcome):
+            lines[0] = Text.assemble(lines[0], (f" ({age})", "magenta"))
+        if rank < _FINDINGS_IN_FULL or finding.severity != "minor":
+            lines += _particulars(finding, outcome)
+        else:
+            lines[0] = Text.assemble(lines[0], " ", plain(finding.place, "cyan"))
+        severity = plain(finding.severity, COLOURS.get(finding.severity, "dim"))
+        rows.append((plain(finding.id, "bold"), severity, Text("\n").join(lines)))
+    yield from _section(title, rows)
+    if (rest := len(findings) - _MOST_FINDINGS) > 0:
+        yield Text(f"{rest} more: council show --format markdown", "dim")
 
 
-def _finding(finding: Finding, unverified: Collection[str]) -> Text:
-    lines = [plain(mark_unverified(one_line(finding.title, 200), unverified), "bold")]
+def _particulars(finding: Finding, outcome: Result | LoopResult) -> Iterator[Text]:
     quote = f"“{one_line(finding.quote, 140)}”" if finding.quote else ""
     if finding.place or quote:
-        lines.append(plain(f"{finding.place} {quote}", "cyan"))
+        yield plain(f"{finding.place} {quote}", "cyan")
     if finding.detail:
-        lines.append(plain(mark_unverified(one_line(finding.detail, 220), unverified)))
-    lines.append(plain(f"{wording.support(finding)}; {wording.evidence(finding)}", "dim"))
-    return Text("\n").join(lines)
+        yield _said(finding.detail, outcome, limit=400)
+    for cited in finding.see:
+        yield plain(f"see {cited.path}:{cited.line}", "cyan")
+        for line in cited.numbered.split("\n")[:_MOST_CITED_LINES] if cited.text else []:
+            yield Text(printable(line).expandtabs(4)[:140], "dim")
+    if finding.fix:
+        yield Text.assemble(("Fix: ", "green"), _said(finding.fix, outcome, limit=1000))
+    for view, why in wording.doubts(finding):
+        yield Text.assemble(plain(f"{view}:", "yellow"), " ", _said(why, outcome, limit=400))
+    if finding.dismissal:
+        yield plain(f"Dismissed: {finding.dismissal}")
+    yield plain(f"{wording.support(finding)}; {wording.evidence(finding)}", "dim")
 
 
 def _closing(
-    outcome: Result | LoopResult, checks: Sequence[Measurement], caveats: Sequence[str]
+    outcome: Result | LoopResult, checks: Sequence[Measurement], notes: Sequence[str]
 ) -> Iterator[RenderableType]:
     yield from _section("Checks", [(plain(c.command, limit=100), c.ending) for c in checks])
-    rest = [f"and {len(caveats) - _MOST_CAVEATS} more, in SYNTHESIS.md"] * (
-        len(caveats) > _MOST_CAVEATS
-    )
-    notes = [*caveats[:_MOST_CAVEATS], *rest]
+    if (rest := len(notes) - _MOST_CAVEATS) > 0:
+        notes = [*notes[:_MOST_CAVEATS], f"and {rest} more, in SYNTHESIS.md"]
     yield from _section(
         "Caveats", [(plain("!", "yellow"), plain(note, limit=500)) for note in notes]
     )
@@ -153,7 +189,7 @@ def _closing(
 
 def footer(outcome: Result | LoopResult) -> list[str]:
     """Lines that are never wrapped, so that they can be copied."""
-    places = {"Run": outcome.dir}
+    places = {"Run": outcome.dir or outcome.run_id}
     if isinstance(outcome, LoopResult):
         places |= wording.products(outcome)
     lines = [*(f"{name}: {place}" for name, place in places.items()), wording.next_step(outcome)]
@@ -178,6 +214,23 @@ def dry_run(preview: Preview) -> str:
     lines.append(
         f"APPROVE needs {count(preview.threshold, 'approval')}, and replies from {families}."
     )
-    lines += [f"not reviewed: {one_line(file.path)} ({file.reason})" for file in preview.left_out]
+    lines += _beyond_the_artifact(preview)
+    lines += map(one_line, not_reviewed(preview.left_out))
     lines += [f"warning: {one_line(warning)}" for warning in preview.warnings]
     return printable("\n".join([*lines, preview.estimate]))
+
+
+def _beyond_the_artifact(preview: Preview) -> Iterator[str]:
+    if preview.related:
+        yield f"Related code, {count(preview.related_bytes, 'byte')}:"
+        places: dict[str, list[str]] = {}
+        for path, _, span in (place.rpartition(":") for place in preview.related):
+            places.setdefault(path, []).append(span)
+        yield from (f"  {one_line(path)}:{', '.join(spans)}" for path, spans in places.items())
+    else:
+        yield "Related code: none."
+    if preview.lookups:
+        times = count(preview.lookups, "time")
+        yield f"Look-ups: each seat may ask for more code {times} in a round, at one call each."
+    else:
+        yield "Look-ups: none."
