@@ -3,13 +3,13 @@
 import atexit
 import errno
 import gc
-import io
 import os
 import signal
 import sys
 from typing import NoReturn
 
 from council.cli.app import build_app
+from council.cli.streams import TolerantFile, protect_streams
 from council.errors import CancelledError, CouncilError
 
 _INTERRUPTED = 130
@@ -30,9 +30,6 @@ def _prepare_process() -> None:
     # Collecting during the imports and at exit finds no garbage, and takes a tenth of a second.
     gc.set_threshold(50_000, 1, 1)
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
     # Being told to end is an interrupt: the seats are stopped, and the run can be resumed.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for ending in (signal.SIGTERM, signal.SIGHUP):
@@ -48,8 +45,17 @@ def _fail(message: str, code: int) -> NoReturn:
     sys.exit(code)
 
 
+def _fail_if_unwritten(output: TolerantFile) -> None:
+    """A reader that left has had all that it wanted. A file that was cut short must not pass."""
+    sys.stdout.flush()
+    if output.failure and not isinstance(output.failure, BrokenPipeError):
+        why = output.failure.strerror
+        _fail(f"could not write the output: {why}. A run is kept, and `council show` prints it", 1)
+
+
 def main() -> None:
     _prepare_process()
+    output = protect_streams()
     try:
         arguments = _arguments()
         build_app(arguments[0])(arguments, prog_name="council")
@@ -69,4 +75,5 @@ def main() -> None:
     except SystemExit as ending:
         if ending.code == _INTERRUPTED:
             _fail("interrupted. If a run had begun, `council resume` finishes it", _INTERRUPTED)
+        _fail_if_unwritten(output)
         raise

@@ -41,7 +41,12 @@ def post_line_comments(outcome: Result | LoopResult, pull: PullRequest) -> int:
     # GitHub refuses a whole review if one of its comments is outside the diff as GitHub has it.
     rows = _rows_in(pull.files())
     comments = [
-        {"path": finding.path, "line": finding.line, "side": "RIGHT", "body": _body(finding, outcome)}
+        {
+            "path": finding.path,
+            "line": finding.line,
+            "side": "RIGHT",
+            "body": _body(finding, outcome),
+        }
         for finding in findings
         if (row := rows.get(finding.place)) is not None and (is_current or _quotes(finding, row))
     ][:_MOST_AT_ONCE]

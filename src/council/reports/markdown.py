@@ -15,7 +15,7 @@ from council.reports.caveats import caveats
 _ACTIVE = re.compile(
     r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<name>(?<![^\W_])(?:@[\w/-]*)+|__\w+__)|[\\`<\[\]*]|&(?=#?\w+;)"
 )
-_CODE_OR_TABLE = re.compile(r"(?ms)^ *(`{3,}|~{3,})[^\n`]*\n(.*?)^ *\1 *$|((?:^ *\|[^\n]*\n?)+)")
+_CODE_OR_TABLE = re.compile(r"(?ms)^ *(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^ *\1 *$|\Z)|((?:^ *\|[^\n]*\n?)+)")
 # What could open a heading, a fence or a table at the start of a line, in a list or a quote too.
 _OPENS_A_BLOCK = re.compile(r"^((?:[>+-] +|>|\d+[.)] +)*)(#|~~~|[-=|:][-=|: ]*$)")
 _EMPHASIS = re.compile(r"\\\*\\\*(\w[\w ,.:'-]*)\\\*\\\*")
@@ -198,7 +198,9 @@ def _seats(result: Result) -> Iterator[str]:
     heard -= {seat.name for seat in wording.dissenters(result)}
     for seat in result.seats:
         who = f"**{seat.name}** ({inline(seat.agent)}, {inline(seat.family)})"
-        facts = filter(None, [wording.position(seat, result), seat.vote_note, wording.reading(seat)])
+        facts = filter(
+            None, [wording.position(seat, result), seat.vote_note, wording.reading(seat)]
+        )
         summary = seat.summary if seat.summary and seat.name not in heard else ""
         yield f"- {who}: {inline('; '.join(facts))}. {inline(summary, result.unverified)}".rstrip()
 

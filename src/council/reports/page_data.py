@@ -8,8 +8,7 @@ from council.core.loop_result import LoopResult
 from council.core.result import Result
 from council.reports.html import FullReview, PageData, page
 from council.runs.folder import Run, open_run
-from council.runs.manifest import finished_review, read_manifest
-from council.system.text import decode
+from council.runs.manifest import finished_review, frozen_text, read_manifest
 
 _PAGE_FILE = "report.html"
 
@@ -19,11 +18,11 @@ def page_of(outcome: Result | LoopResult) -> str:
         return page(PageData(outcome))
     run = Run(outcome.run_id, Path(outcome.dir))
     if isinstance(outcome, Result):
-        return page(PageData(outcome, _artifact(run), _reviews(run), calls=outcome.calls))
+        return page(PageData(outcome, frozen_text(run), _reviews(run), calls=outcome.calls))
     if not outcome.last_council:
         return page(PageData(None, loop=outcome, calls=calls_in(run)))
     last = open_run(run.dir / outcome.last_council)
-    return page(PageData(last.result, _artifact(last), _reviews(last), outcome, calls_in(run)))
+    return page(PageData(last.result, frozen_text(last), _reviews(last), outcome, calls_in(run)))
 
 
 def open_page_of(outcome: Result | LoopResult) -> Path:
@@ -31,11 +30,6 @@ def open_page_of(outcome: Result | LoopResult) -> Path:
     run.write(_PAGE_FILE, page_of(outcome))
     webbrowser.open((run.dir / _PAGE_FILE).as_uri())
     return run.dir / _PAGE_FILE
-
-
-def _artifact(run: Run) -> str:
-    frozen = run.dir / Path(read_manifest(run).frozen or "").name
-    return decode(frozen.read_bytes()) or "" if frozen.is_file() else ""
 
 
 def _reviews(run: Run) -> list[FullReview]:

@@ -84,7 +84,9 @@ def _council(result: Result) -> Iterator[RenderableType]:
     yield from _closing(result, result.checks, caveats(result))
 
 
-def _said(text: str, outcome: Result | LoopResult, style: str = "", limit: int | None = 600) -> Text:
+def _said(
+    text: str, outcome: Result | LoopResult, style: str = "", limit: int | None = 600
+) -> Text:
     """A model's words."""
     return plain(mark_unverified(one_line(text, limit), wording.unverified_in(outcome)), style)
 
@@ -111,7 +113,10 @@ def _vote(seat: SeatResult, result: Result) -> Text:
 def _decisions(result: Result) -> Iterator[Sequence[Cell]]:
     for number, decision in enumerate(result.decisions, 1):
         yield f"{number}.", _said(decision.question, result, "bold")
-        yield "", _said(f"→ {decision.recommendation} (owner: {decision.owner})", result, limit=None)
+        yield (
+            "",
+            _said(f"→ {decision.recommendation} (owner: {decision.owner})", result, limit=None),
+        )
 
 
 def _loop(loop: LoopResult) -> Iterator[RenderableType]:
