@@ -69,7 +69,7 @@ def review(
         from council.github.comments import post_comment
 
         try:
-            post_comment(result, int(source.pr), Path.cwd())
+            post_comment(result, source.pr, Path.cwd())
         except CouncilError as error:
             PlainProgress()(Note(str(error), warning=True))
     conclude(result, output)

@@ -144,7 +144,8 @@ def cancel(run: RunName = None, as_json: AsJson = False) -> None:
 
 
 def comment(
-    pr: Annotated[int, Option(metavar="N", min=1, help="The pull request.")], run: RunName = None
+    pr: Annotated[str, Option(metavar="N|URL", help="The pull request.")],
+    run: RunName = None,
 ) -> None:
     """Post a result on a pull request. A later one replaces it."""
     from council.cli.output import say

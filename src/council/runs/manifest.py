@@ -119,3 +119,9 @@ def finished_review(run: Run, number: int, seat: str) -> str | None:
     path = run.dir / seat_file(number, seat)
     content = decode(path.read_bytes()) if path.is_file() else None
     return finished_text(content or "", marker(run.id, seat, number)) or None
+
+
+def frozen_text(run: Run) -> str:
+    """The artifact as it was reviewed. Empty if the copy is gone."""
+    frozen = run.dir / Path(read_manifest(run).frozen or "").name
+    return (decode(frozen.read_bytes()) or "") if frozen.is_file() else ""
