@@ -228,7 +228,9 @@ class _VoteReader(Generic[Voting]):
     def _own_words(self) -> str:
         reply = self._reply
         summaries = [found.fields.get("summary") for found in reply.answers[-1:]]
-        broken = [reply.text[found.start : found.end] for found in reply.answers if not found.is_whole]
+        broken = [
+            reply.text[found.start : found.end] for found in reply.answers if not found.is_whole
+        ]
         return as_text([reply.prose, *summaries, *broken])
 
     def _strays(self) -> Fields:

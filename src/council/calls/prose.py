@@ -31,7 +31,9 @@ _LIKELY_OBJECTION = re.compile(
 )
 _QUOTED = re.compile(r"(?<!`)`[^`\n]{1,300}+`|^ {0,3}>.*", re.MULTILINE)
 _MARKUP = re.compile(r"```|~~~|</\w{1,30}>|<\|\w{1,30}\|>|<!-- council:done [^<>]{0,200}>")
-_COURTESY = re.compile(r"\b(?:let me know|feel free|happy to|hope th\w+)\b(?: if(?: you need)?)?", _FLAGS)
+_COURTESY = re.compile(
+    r"\b(?:let me know|feel free|happy to|hope th\w+)\b(?: if(?: you need)?)?", _FLAGS
+)
 _CLOSING = re.compile(
     r"\b(?:thanks?|cheers|regards|approv\w+|lgtm|good|fine|solid|sound|nice|great|clean|ready|"
     r"safe|done|complete|end of|(?:my|the|final) (?:review|answer|assessment|verdict|vote)|"

@@ -15,7 +15,9 @@ from council.reports.caveats import caveats
 _ACTIVE = re.compile(
     r"(?P<span>(?<!`)`[^`]+`(?!`))|(?P<name>(?<![^\W_])(?:@[\w/-]*)+|__\w+__)|[\\`<\[\]*]|&(?=#?\w+;)"
 )
-_CODE_OR_TABLE = re.compile(r"(?ms)^ *(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^ *\1 *$|\Z)|((?:^ *\|[^\n]*\n?)+)")
+_CODE_OR_TABLE = re.compile(
+    r"(?ms)^ *(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^ *\1 *$|\Z)|((?:^ *\|[^\n]*\n?)+)"
+)
 # What could open a heading, a fence or a table at the start of a line, in a list or a quote too.
 _OPENS_A_BLOCK = re.compile(r"^((?:[>+-] +|>|\d+[.)] +)*)(#|~~~|[-=|:][-=|: ]*$)")
 _EMPHASIS = re.compile(r"\\\*\\\*(\w[\w ,.:'-]*)\\\*\\\*")
