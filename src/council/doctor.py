@@ -1,9 +1,7 @@
 """What is installed, what would be seated, and how to get the rest."""
 
 import os
-import re
 import shutil
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,8 +10,8 @@ from typing import Literal
 import anyio
 
 from council.agents.api.catalog import PROVIDERS, key_in
-from council.agents.cli.catalog import CLIS, billing_notice, cli_spec, not_usable
-from council.agents.cli.profile import inherited
+from council.agents.cli.catalog import CLIS, cli_spec, logged_out, not_usable, notices, reads_files
+from council.agents.cli.probes import version_of
 from council.agents.connect import connect
 from council.agents.local.catalog import not_installed
 from council.agents.panes import herdr, tmux
@@ -27,12 +25,15 @@ from council.core.text import one_line
 from council.errors import CouncilError
 from council.settings.config import load_settings
 from council.settings.seating import seat_council
-from council.system.environment import BASIC_VARIABLES
 from council.system.sandbox import INSTALL_BUBBLEWRAP
 from council.system.script_sandbox import require_script_sandbox
 from council.system.tasks import gather
 
 _LIVE_SECONDS = 60
+_BUBBLEWRAP_REFUSED = (
+    "bubblewrap is installed, but may not make namespaces here. On Ubuntu, AppArmor forbids that "
+    "until its profile bwrap-userns-restrict is loaded. In a container, its own limits do"
+)
 
 
 class Tool(Record):
@@ -51,6 +52,8 @@ class Placement(Record):
     name: str
     agent: str
     family: str
+    reads_files: bool = False
+    """Whether it has file tools of its own. Every seat can ask council for look-ups."""
 
 
 class LiveCall(Record):
@@ -84,7 +87,13 @@ def diagnose(root: Path, config_file: Path | None, live: bool) -> Diagnosis:
     return Diagnosis(
         tools=tools,
         seats=[
-            Placement(name=s.name, agent=s.agent.name, family=s.agent.family) for s in council.seats
+            Placement(
+                name=seat.name,
+                agent=seat.agent.name,
+                family=seat.agent.family,
+                reads_files=reads_files(seat.agent),
+            )
+            for seat in council.seats
         ],
         chair=council.chair.name if council.chair else None,
         advisory=council.advisory,
@@ -93,37 +102,22 @@ def diagnose(root: Path, config_file: Path | None, live: bool) -> Diagnosis:
     )
 
 
-def _version(program: str, flag: str = "--version") -> str | None:
-    try:
-        asked = subprocess.run(
-            [program, flag],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            cwd=Path("/"),
-            env=inherited(*BASIC_VARIABLES),
-            timeout=20,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = re.search(rb"\d+\.\d+[\w.-]*", asked.stdout)
-    return found[0].decode() if found else None
-
-
 def _cli(name: str) -> Tool:
     profile, spec = CLIS[name], cli_spec(name)
-    untested = "built from its documentation, and untested" if name == "agy" else None
+    untested = ["built from its documentation, and untested"] if name == "agy" else []
     if not shutil.which(name):
-        return Tool(name=name, kind="cli", found=False, fix=profile.install, note=untested)
-    logged_in = profile.account(None).logged_in
+        note = "; ".join(untested) or None
+        return Tool(name=name, kind="cli", found=False, fix=profile.install, note=note)
+    no_login = logged_out(spec)
     return Tool(
         name=name,
         kind="cli",
         found=True,
-        version=_version(name),
-        logged_in=logged_in,
+        version=version_of(name),
+        logged_in=False if no_login else profile.account(None).logged_in or None,
         family=spec.family,
-        fix=profile.login if logged_in is False else not_usable(spec),
-        note=untested or billing_notice(spec),
+        fix=not_usable(spec) or no_login,
+        note="; ".join([*untested, *notices(spec)]) or None,
     )
 
 
@@ -147,20 +141,20 @@ def _others() -> list[Tool]:
         ("tmux", "-V", tmux.INSTALL, bool(os.environ.get("TMUX"))),
     ):
         found = bool(shutil.which(name))
-        version, fix = (_version(name, flag), None) if found else (None, install)
+        version, fix = (version_of(name, flag), None) if found else (None, install)
         note = "you are inside it" if inside else None
         tools.append(
             Tool(name=name, kind="multiplexer", found=found, version=version, fix=fix, note=note)
         )
     try:
         require_script_sandbox()
-    except CouncilError as error:
-        fix = str(error) if shutil.which("bwrap") else INSTALL_BUBBLEWRAP
+    except CouncilError:
+        fix = _BUBBLEWRAP_REFUSED if shutil.which("bwrap") else INSTALL_BUBBLEWRAP
         return [*tools, Tool(name="sandbox", kind="sandbox", found=False, fix=fix)]
     kind = "Seatbelt" if sys.platform == "darwin" else "bubblewrap"
     return [
         *tools,
-        Tool(name="sandbox", kind="sandbox", found=True, version=_version("bwrap"), note=kind),
+        Tool(name="sandbox", kind="sandbox", found=True, version=version_of("bwrap"), note=kind),
     ]
 
 

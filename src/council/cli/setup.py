@@ -41,14 +41,20 @@ def _print_diagnosis(diagnosis: "Diagnosis") -> None:
     )
     print()
     if diagnosis.seats:
-        seats = [(seat.name, seat.agent, seat.family) for seat in diagnosis.seats]
-        print_table(("Seat", "Agent", "Family"), [*seats, ("chair", diagnosis.chair or "none", "")])
+        seats = [
+            (seat.name, seat.agent, seat.family, "own tools" if seat.reads_files else "look-ups")
+            for seat in diagnosis.seats
+        ]
+        chair = ("chair", diagnosis.chair or "none", "", "")
+        print_table(("Seat", "Agent", "Family", "Reads code by"), [*seats, chair])
         print()
+    alerts = [*diagnosis.problems, *diagnosis.warnings]
     for tool in diagnosis.tools:
-        if advice := "; ".join(filter(None, [tool.fix, tool.note])):
-            say(f"{tool.name}: {advice}")
-    for line in (*diagnosis.problems, *diagnosis.warnings):
-        say(f"! {line}")
+        advice = [text for text in (tool.fix, tool.note) if text]
+        if unsaid := [text for text in advice if not any(text in alert for alert in alerts)]:
+            say(f"{tool.name}: {'; '.join(unsaid)}")
+    for alert in alerts:
+        say(f"! {alert}")
     for call in diagnosis.live:
         say(f"Called {call.agent}: {call.error or f'it answered in {call.seconds} s'}")
 

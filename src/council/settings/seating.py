@@ -6,7 +6,7 @@ from itertools import cycle
 
 from pydantic import AliasChoices, Field
 
-from council.agents.cli.catalog import billing_notice
+from council.agents.cli.catalog import notices
 from council.agents.local.catalog import local_spec, not_installed
 from council.agents.panes.choice import no_multiplexer
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
@@ -73,10 +73,9 @@ def seat_council(settings: Settings, panel: Sequence[str] | None = None, last: s
     advisory = not pool
     if advisory:
         if problem := not_installed():
-            raise CouncilError(
-                "no agent CLI or API key was found (`council doctor` shows how to add one), "
-                f"and {problem}"
-            )
+            found = "no working agent CLI" if warnings else "no agent CLI"
+            cause = f"{found} or API key was found (`council doctor` shows how to add one)"
+            raise CouncilError("\n- ".join([f"{cause}, and {problem}", *warnings]))
         pool, warnings = [local_spec(None)], [*warnings, ADVISORY]
     pool.sort(key=lambda spec: spec.family == last)
     seats = _assign_agents(_perspectives(settings, pinned, pool, panel), pinned, pool, settings)
@@ -222,8 +221,8 @@ def _chair(settings: Settings, pool: list[AgentSpec], needless: bool) -> AgentSp
 
 def _warnings(seats: Sequence[Seat]) -> list[str]:
     families = {seat.agent.family for seat in seats}
-    notices = (billing_notice(seat.agent) for seat in seats if seat.agent.kind == "cli")
-    warnings = list(dict.fromkeys(filter(None, notices)))
+    clis = dict.fromkeys(seat.agent for seat in seats if seat.agent.kind == "cli")
+    warnings = list(dict.fromkeys(notice for spec in clis for notice in notices(spec)))
     if len(seats) > 1 and families == {UNKNOWN_FAMILY}:
         warnings.append(
             "the seats count as one family, since none is known. Set `family` for each agent"

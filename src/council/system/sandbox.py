@@ -21,11 +21,21 @@ def _works(path: str) -> bool:
     return subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
 
 
-def read_only_view(bwrap: str, read_only: Sequence[Path], hidden: Sequence[Path]) -> list[str]:
-    """What to put before a command so that it sees the machine, less those folders or writes."""
+def read_only_view(
+    bwrap: str,
+    read_only: Sequence[Path] = (),
+    hidden: Sequence[Path] = (),
+    shown: Sequence[Path] = (),
+) -> list[str]:
+    """What to put before a command so that it sees the machine, less those folders or writes.
+
+    `shown` are the paths inside hidden folders that it can still read.
+    """
     argv = [bwrap, "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
     for path in read_only:
         argv += ["--ro-bind", str(path), str(path)]
     for path in hidden:
         argv += ["--tmpfs", str(path)]
+    for path in shown:
+        argv += ["--ro-bind", str(path), str(path)]
     return [*argv, "--"]

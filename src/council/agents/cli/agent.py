@@ -1,13 +1,17 @@
 """An agent CLI as an agent: one headless run for each call."""
 
+import math
+import os
 import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from council.agents.cli.catalog import CLIS
-from council.agents.cli.profile import CliCall, CliOutput, inherited
-from council.agents.failures import classify
+from council.agents.cli.profile import HOST_VARIABLES, CliCall, CliOutput, Launch, inherited
+from council.agents.cli.refresh import one_refresh_at_a_time
+from council.agents.cli.view import View, reviewer_view
+from council.agents.failures import classify, match_wording, retry_delay
 from council.agents.families import family_of
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, AgentError, Reply, Request
@@ -19,7 +23,7 @@ from council.system.sandbox import bubblewrap, read_only_view
 
 # The event stream also carries the prompt and every file that the model reads.
 _MAX_STREAM_BYTES = 16 * MAX_REPLY_BYTES
-_HOST_VARIABLES = ("CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "HERMES_", "ANTHROPIC_", "OPENAI_")
+_UNKNOWN_FLAG = r"unknown (option|argument|feature flag)|unexpected argument|unrecognized arguments"
 
 
 class CliAgent:
@@ -31,89 +35,99 @@ class CliAgent:
             self._profile.home().mkdir(parents=True, exist_ok=True)
 
     async def ask(self, request: Request) -> Reply:
-        executable = shutil.which(self._profile.name)
-        if executable is None:
+        found = shutil.which(self._profile.name)
+        if found is None:
             raise AgentError("unavailable", f"it is not installed: {self._profile.install}")
-        bwrap = None if request.stage == "implement" else bubblewrap()
+        executable = str(Path(found).absolute())
+        view = reviewer_view(self._profile, request, executable)
+        sandboxed = request.stage != "implement" and bool(bubblewrap())
         with tempfile.TemporaryDirectory(prefix="council-", ignore_cleanup_errors=True) as scratch:
-            hidden = self._hidden(request, executable)
             call = CliCall(
-                request, executable, self._spec.model, Path(scratch), hidden, bool(bwrap)
+                request, executable, self._spec, Path(scratch), view.wholly_hidden, sandboxed
             )
             launch = self._profile.launch(call)
-            (empty := call.scratch / "desk").mkdir()
-            folder = (call.tree if launch.in_tree else None) or empty
-            wrapper = read_only_view(bwrap, self._protected(request), hidden) if bwrap else []
+            async with one_refresh_at_a_time(self._profile):
+                finished = await self._run(call, launch, view)
             try:
-                finished = await process.run(
-                    [*wrapper, *launch.argv],
-                    stdin=launch.stdin.encode(),
-                    cwd=folder,
-                    env={**self._environment(call), **launch.variables, "PWD": str(folder)},
-                    limit=_MAX_STREAM_BYTES,
-                    stop_at=self._profile.hopeless,
-                )
-            except process.StartError as error:
-                raise AgentError("unavailable", str(error)) from error
-            try:
-                reading = self._profile.read(finished.stdout, call)
+                output = self._profile.read(finished, call)
             except (AttributeError, TypeError, ValueError, LookupError) as error:
                 raise AgentError("failed", f"its output has an unknown form ({error})") from error
-        if finished.overflowed or size(reading.text) > MAX_REPLY_BYTES:
+        if finished.overflowed or size(output.text) > MAX_REPLY_BYTES:
             raise AgentError("failed", "its output passed the limit of 1 MB")
-        reply = self._reply(reading, enforced=not call.writes and (launch.confined or bool(bwrap)))
-        if reading.error or finished.code != 0:
-            raise self._failure(reading, finished, reply)
+        reply = self._reply(output, enforced=not call.writes and (launch.confined or sandboxed))
+        if finished.timed_out:
+            reason = f"its model sent no answer for {launch.time_limit:.0f} s"
+            raise AgentError("transient", reason, reply=reply)
+        if output.error or finished.code != 0:
+            raise self._failure(output, finished, reply)
         return reply
+
+    async def _run(self, call: CliCall, launch: Launch, view: View) -> process.Finished:
+        (empty := call.scratch / "empty").mkdir()
+        folder = (call.tree if launch.in_tree else None) or empty
+        bwrap = bubblewrap() if call.sandboxed else None
+        wrapper = read_only_view(bwrap, view.read_only, view.hidden, view.programs) if bwrap else []
+        try:
+            return await process.run(
+                [*wrapper, *launch.argv],
+                stdin=launch.stdin.encode(),
+                cwd=folder,
+                env={**self._environment(call), **launch.variables, "PWD": str(folder)},
+                limit=_MAX_STREAM_BYTES,
+                # An executor is left to its own retries, since a new call would start again.
+                stop_at=None if call.writes else self._profile.should_stop,
+                timeout=launch.time_limit or math.inf,
+            )
+        except process.StartError as error:
+            raise AgentError("unavailable", str(error)) from error
 
     def _environment(self, call: CliCall) -> dict[str, str]:
         # An executor builds and tests, so it needs the person's toolchain; a reviewer does not.
         toolchain = without_credentials() if call.writes else {}
-        return {
-            **{k: v for k, v in toolchain.items() if not k.startswith(_HOST_VARIABLES)},
+        variables = {
+            **{k: v for k, v in toolchain.items() if not k.startswith(HOST_VARIABLES)},
             **inherited(*BASIC_VARIABLES),
             **self._account.variables,
             **call.request.variables,
             "TMPDIR": str(call.scratch),
             "NO_COLOR": "1",
         }
+        if not call.writes:
+            # A relative entry would find programs in the tree under review.
+            entries = os.get_exec_path(variables)
+            variables["PATH"] = os.pathsep.join(e for e in entries if Path(e).is_absolute())
+        return variables
 
-    def _hidden(self, request: Request, executable: str) -> tuple[Path, ...]:
-        """The run folders, and the other CLIs' homes, which hold their transcripts and logins."""
-        needed = [self._profile.home(), Path(executable), Path(executable).resolve()]
-        homes = dict.fromkeys(profile.home() for profile in CLIS.values())
-        others = [home for home in homes if not any(path.is_relative_to(home) for path in needed)]
-        in_use = [path.resolve() for path in (request.repository, request.checkout) if path]
-        paths = (path.resolve() for path in (*request.hidden, *others) if path.is_dir())
-        return tuple(
-            path for path in paths if not any(used.is_relative_to(path) for used in in_use)
-        )
-
-    def _protected(self, request: Request) -> list[Path]:
-        """A review started in the home folder must still let the CLI keep its own state."""
-        trees = filter(None, [request.repository, request.checkout])
-        return [tree for tree in trees if not self._profile.home().is_relative_to(tree)]
-
-    def _reply(self, reading: CliOutput, enforced: bool) -> Reply:
-        model, usage = reading.model or self._spec.model, reading.usage
+    def _reply(self, output: CliOutput, enforced: bool) -> Reply:
+        model, usage = output.model or self._spec.model, output.usage
         if self._spec.price or (usage.cost_usd is None and usage.input_tokens):
             priced = self._spec.copy_with(model=model)
             cost = cost_of(priced, usage.input_tokens, usage.output_tokens, usage.cached_tokens)
             usage = usage.copy_with(cost_usd=cost)
         guessed = self._spec.family in (UNKNOWN_FAMILY, self._profile.family)
-        family = family_of(reading.model or "") if guessed else UNKNOWN_FAMILY
+        family = family_of(output.model or "") if guessed else UNKNOWN_FAMILY
         return Reply(
-            text=reading.text,
+            text=output.text,
             usage=usage,
             model=model,
             family=None if family == UNKNOWN_FAMILY else family,
             isolation="enforced" if enforced else "requested",
         )
 
-    def _failure(self, reading: CliOutput, finished: process.Finished, reply: Reply) -> AgentError:
+    def _failure(self, output: CliOutput, finished: process.Finished, reply: Reply) -> AgentError:
         lines = (finished.stderr.strip() or finished.stdout).splitlines()
         without_trace = [line for line in lines if not line.startswith((" ", "\t", "}"))]
-        said = one_line(reading.error or " ".join(without_trace[-3:]), 400)
-        kind = classify(said, reading.status)
-        hint = f". Log in with: {self._profile.login}" if kind == "auth" else ""
-        return AgentError(kind, (said or f"exit {finished.code}") + hint, reply=reply)
+        said = output.error or " ".join(without_trace[-3:]) or f"exit {finished.code}"
+        if not output.error and match_wording(finished.stderr, {"unavailable": _UNKNOWN_FLAG}):
+            reason = f"this version does not take council's flags: {one_line(finished.stderr, 150)}"
+            return AgentError("unavailable", f"{reason}. Upgrade it: {self._profile.upgrade}")
+        kind = (
+            output.failure
+            or match_wording(said, self._profile.wording)
+            or classify(said, output.status)
+        )
+        reason = one_line(said, 400)
+        if kind == "auth":
+            reason = f"{reason.rstrip('.')}. Log in with: {self._profile.login}"
+        delay = output.retry_after or retry_delay(said)
+        return AgentError(kind, reason, retry_after=delay, reply=reply)

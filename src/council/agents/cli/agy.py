@@ -4,10 +4,22 @@ import json
 import math
 from pathlib import Path
 
-from council.agents.cli.profile import Account, CliCall, CliOutput, Launch, Profile, inherited, last
+from council.agents.cli.profile import (
+    Account,
+    CliCall,
+    CliOutput,
+    Launch,
+    Profile,
+    inherited,
+    last,
+    option,
+)
 from council.core.usage import Usage
+from council.system.process import Finished
 
 _HEADLESS = ("--input-format", "stream-json", "--output-format", "stream-json")
+# It drops whatever follows the first 192,000 bytes or so, and a prompt ends with its task.
+_LONGEST_PROMPT = 185_000
 
 
 def _account(model: str | None) -> Account:
@@ -16,16 +28,17 @@ def _account(model: str | None) -> Account:
 
 
 def _launch(call: CliCall) -> Launch:
-    argv = [call.executable, *_HEADLESS, "--disable-slash-commands"]
-    argv += ["--print-timeout", f"{math.ceil(call.request.timeout)}s"]
-    argv += ["--model", call.model] if call.model else []
+    argv = [call.executable, *_HEADLESS, "--print-timeout", f"{math.ceil(call.request.timeout)}s"]
+    argv += [*option("--model", call.spec.model), *option("--effort", call.spec.effort)]
+    # Without --disable-slash-commands, which cancels plan mode. No prompt opens with a slash.
     argv += ["--mode", "accept-edits"] if call.writes else ["--mode", "plan", "--sandbox"]
     message = {"event": "user", "message": {"role": "user", "content": call.request.prompt}}
     # Headless runs are reported to allow writes in the workspace, so a reviewer's is empty.
     return Launch(argv, json.dumps(message) + "\n", in_tree=call.writes, confined=False)
 
 
-def _read(output: str, call: CliCall) -> CliOutput:
+def _read(finished: Finished, call: CliCall) -> CliOutput:
+    output = finished.stdout
     event = last(output, "result", key="event") or last(output, "result")
     result = event["result"] if isinstance(event.get("result"), dict) else event
     counts = result.get("usage") or {}
@@ -46,10 +59,14 @@ PROFILE = Profile(
     name="agy",
     family="google",
     install="see https://antigravity.google",
+    upgrade="agy update",
     login="agy",
+    # Earlier versions are reported to ignore --mode when they run headless.
+    oldest="1.1.12",
     home=lambda: Path.home() / ".gemini",
     account=_account,
     launch=_launch,
     read=_read,
-    interactive=lambda model: ["--mode", "accept-edits", *(["--model", model] if model else [])],
+    interactive=lambda spec: ["--mode", "accept-edits", *option("--model", spec.model)],
+    max_prompt_bytes=lambda executable: _LONGEST_PROMPT,
 )

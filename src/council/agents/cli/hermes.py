@@ -12,10 +12,12 @@ from council.agents.cli.profile import (
     folder,
     inherited,
     json_object,
+    option,
     provider_variables,
     settings_text,
 )
 from council.core.usage import Usage
+from council.system.process import Finished
 
 # Hermes takes its prompt only as an argument, and Linux allows one argument 128 KiB. Its own
 # Python can be handed the prompt on stdin instead.
@@ -24,6 +26,7 @@ _FROM_STDIN = (
     "import sys; sys.argv = ['hermes', *sys.argv[1:], '-z', sys.stdin.buffer.read().decode()]; "
     "from hermes_cli.main import main; sys.exit(main())"
 )
+_SILENCE_LIMITS = ("HERMES_STREAM_STALE_TIMEOUT", "HERMES_STREAM_READ_TIMEOUT")
 
 
 def home() -> Path:
@@ -49,17 +52,20 @@ def _account(model: str | None) -> Account:
         found = re.search(rf"\b{name}\"?:[ \t]*[\"']?([\w./:@-]+)", block)
         return found[1] if found else None
 
-    named = re.findall(r"\$\{(\w+)\}", block)
-    variables = inherited("HERMES_HOME", *named) | provider_variables(setting("provider") or "")
+    named, provider = re.findall(r"\$\{(\w+)\}", block), setting("provider") or ""
+    tokens = ("ANTHROPIC_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN") if provider == "anthropic" else ()
+    variables = inherited("HERMES_HOME", *named, *tokens) | provider_variables(provider)
     chosen = model or setting("default") or setting("model")
-    return Account(chosen, None if settings else False, variables)
+    is_set_up = settings or any((home() / name).exists() for name in (".env", "auth.json"))
+    return Account(chosen, None if is_set_up else False, variables)
 
 
 def _launch(call: CliCall) -> Launch:
     perspective = call.request.perspective
     profile = profile_folder(perspective) if perspective else None
     variables = {"HERMES_HOME": str(profile)} if profile and profile.is_dir() else {}
-    flags = ["--usage-file", str(call.scratch / "usage.json"), *call.model_flag("--model")]
+    variables |= dict.fromkeys(_SILENCE_LIMITS, f"{call.longest_silence:.0f}")
+    flags = ["--usage-file", str(call.scratch / "usage.json"), *option("--model", call.spec.model)]
     # It has no read-only mode, so a reviewer gets one harmless tool.
     flags += [] if call.writes else ["--toolsets", "todo"]
     if python := _python_of(call.executable):
@@ -69,8 +75,9 @@ def _launch(call: CliCall) -> Launch:
     return Launch(argv, stdin, variables, in_tree=call.writes)
 
 
-def _read(output: str, call: CliCall) -> CliOutput:
+def _read(finished: Finished, call: CliCall) -> CliOutput:
     """When its model fails, Hermes exits 0 and prints the error as the answer."""
+    output = finished.stdout
     report = json_object(settings_text(call.scratch / "usage.json"))
     failed = report.get("failed") or report.get("completed") is False
     cached = report.get("cache_read_tokens") or 0
@@ -91,11 +98,16 @@ def _read(output: str, call: CliCall) -> CliOutput:
 PROFILE = Profile(
     name="hermes",
     install="pipx install hermes-agent",
+    upgrade="hermes update",
     login="hermes setup",
+    oldest="0.18.1",
     home=home,
     account=_account,
     launch=_launch,
     read=_read,
-    interactive=lambda model: ["chat", "--toolsets=file", *([f"--model={model}"] if model else [])],
+    interactive=lambda spec: ["chat", "--toolsets=file", *option("--model", spec.model)],
+    # It can use Claude's or Codex's login. As a reviewer it has no tool that could read a file.
+    borrows_logins=True,
+    wording={"auth": r"no inference provider|no \w+ credentials", "transient": r"timed out"},
     max_prompt_bytes=lambda executable: 400_000 if _python_of(executable) else _LONGEST_ARGUMENT,
 )

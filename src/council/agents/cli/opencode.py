@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from council.agents.cli.profile import (
     Account,
@@ -16,10 +17,14 @@ from council.agents.cli.profile import (
     inherited,
     json_object,
     last,
+    option,
     provider_variables,
     settings_text,
+    table,
+    variable,
 )
 from council.core.usage import Usage
+from council.system.process import Finished
 from council.system.sandbox import bubblewrap
 
 _SWITCHED_OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "LSP_DOWNLOAD")
@@ -62,9 +67,11 @@ def _account(model: str | None) -> Account:
 
 
 def _launch(call: CliCall) -> Launch:
-    argv = [call.executable, "run", "--format=json", "--title=council", *call.model_flag("--model")]
+    argv = [call.executable, "run", "--format=json", "--title=council"]
+    argv += [*option("--model", call.spec.model), *option("--variant", call.spec.effort)]
+    limit = variable("OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", call.spec.max_output_tokens)
     if call.writes:
-        return Launch([*argv, "--auto"], call.request.prompt, in_tree=True)
+        return Launch([*argv, "--auto"], call.request.prompt, limit, in_tree=True)
     permission: dict[str, object] = {"*": "deny"}
     persona, repository = _PERSONA, call.tree
     # Its grep ignores its own rules on paths, so only the sandbox can hide other seats' replies.
@@ -81,9 +88,10 @@ def _launch(call: CliCall) -> Launch:
     seat = {"mode": "primary", "prompt": persona, "permission": permission}
     own = json_object(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))
     variables = {
+        **limit,
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF},
         "OPENCODE_CONFIG_CONTENT": json.dumps(
-            {**own, "share": "disabled", "agent": {"seat": seat}}
+            {**own, "share": "disabled", "agent": {"seat": seat}, "provider": _providers(own, call)}
         ),
         # Should the agent not load, opencode falls back to one that writes.
         "OPENCODE_PERMISSION": json.dumps(permission),
@@ -93,7 +101,16 @@ def _launch(call: CliCall) -> Launch:
     return Launch([*argv, "--agent=seat"], call.request.prompt, variables)
 
 
-def _read(output: str, call: CliCall) -> CliOutput:
+def _providers(own: dict[str, Any], call: CliCall) -> dict[str, Any]:
+    """The person's providers, with a limit on silence for the one in use."""
+    name = (call.spec.model or "").partition("/")[0]
+    limits = dict.fromkeys(("headerTimeout", "chunkTimeout"), int(call.longest_silence * 1000))
+    options = limits | table(own, "provider", name, "options")
+    return table(own, "provider") | {name: table(own, "provider", name) | {"options": options}}
+
+
+def _read(finished: Finished, call: CliCall) -> CliOutput:
+    output = finished.stdout
     steps = [event.get("part", {}) for event in events(output, "step_finish")]
     counts = [step.get("tokens", {}) for step in steps]
     cached = sum(count.get("cache", {}).get("read", 0) for count in counts)
@@ -102,9 +119,8 @@ def _read(output: str, call: CliCall) -> CliOutput:
     return CliOutput(
         text="\n".join(event.get("part", {}).get("text", "") for event in events(output, "text")),
         error=said or (_UNFINISHED.get(steps[-1].get("reason")) if steps else None),
-        status=401
-        if error.get("name") == "ProviderAuthError"
-        else error.get("data", {}).get("statusCode"),
+        failure="auth" if error.get("name") == "ProviderAuthError" else None,
+        status=table(error, "data").get("statusCode"),
         usage=Usage(
             calls=1,
             input_tokens=cached + sum(count.get("input", 0) for count in counts),
@@ -120,12 +136,15 @@ def _read(output: str, call: CliCall) -> CliOutput:
 PROFILE = Profile(
     name="opencode",
     install="npm install -g opencode-ai",
+    upgrade="opencode upgrade",
     login="opencode auth login",
+    oldest="1.17.15",
     home=_home,
     account=_account,
     launch=_launch,
     read=_read,
-    interactive=lambda model: [f"--model={model}"],
+    interactive=lambda spec: option("--model", spec.model),
+    wording={"transient": r"timed out|cannot connect|unable to connect|socket connection"},
     # With none named it would pick a free hosted model, which the person never chose.
     needs_model=True,
     reads_files=lambda: bool(bubblewrap()),

@@ -2,14 +2,22 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from council.agents.protocol import Request
-from council.agents.spec import UNKNOWN_FAMILY
+from council.agents.failures import Wording
+from council.agents.protocol import FailureKind, Request
+from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
 from council.core.usage import Usage
+from council.system.process import Finished
+
+HOST_VARIABLES = ("CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "HERMES_", "ANTHROPIC_", "OPENAI_")
+"""How the variables begin that belong to one agent CLI, which may be the one running council."""
+_SHORTEST_SILENCE_SECONDS = 20
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -23,13 +31,15 @@ class Account:
     """What it needs beyond the basic environment."""
     billed_key: str | None = None
     """The variable whose key it will use, for want of a login."""
+    login_problem: str | None = None
+    """What is wrong with its login, where there is more to say than that it has none."""
 
 
 @dataclass(frozen=True)
 class CliCall:
     request: Request
     executable: str
-    model: str | None
+    spec: AgentSpec
     scratch: Path
     """The CLI's own temporary folder, which is removed afterwards."""
     hidden: tuple[Path, ...]
@@ -44,8 +54,10 @@ class CliCall:
         """The files that its tools work on. A reviewer gets the copy of the tree under review."""
         return (None if self.writes else self.request.checkout) or self.request.repository
 
-    def model_flag(self, flag: str) -> list[str]:
-        return [f"{flag}={self.model}"] if self.model else []
+    @property
+    def longest_silence(self) -> float:
+        """The seconds after which a model that sends nothing is given up, to be asked again."""
+        return max(self.request.timeout / 4, _SHORTEST_SILENCE_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,8 @@ class Launch:
     """Otherwise it starts in an empty folder, where no hook or plugin of the repository is."""
     confined: bool = True
     """Whether its own controls stop writes, and reads of the hidden folders."""
+    time_limit: float | None = None
+    """For a CLI that would wait for ever on a silent model: when to stop it and ask again."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +79,10 @@ class CliOutput:
 
     text: str = ""
     error: str | None = None
+    failure: FailureKind | None = None
+    """What kind of error it is, where the CLI's own codes say."""
     status: int | None = None
+    retry_after: float | None = None
     model: str | None = None
     usage: Usage = field(default_factory=lambda: Usage(calls=1))
 
@@ -74,21 +91,44 @@ class CliOutput:
 class Profile:
     name: str
     install: str
+    upgrade: str
     login: str
     home: Callable[[], Path]
     """Where it keeps its login and its transcripts."""
     account: Callable[[str | None], Account]
     launch: Callable[[CliCall], Launch]
-    read: Callable[[str, CliCall], CliOutput]
-    interactive: Callable[[str | None], list[str]]
-    """Its arguments in a pane, for a model. They let it write in the folder where it starts."""
+    read: Callable[[Finished, CliCall], CliOutput]
+    interactive: Callable[[AgentSpec], list[str]]
+    """Its arguments in a pane. They let it write in the folder where it starts."""
+    oldest: str
+    """The oldest version that takes council's flags and keeps a reviewer confined."""
     family: str = UNKNOWN_FAMILY
     needs_model: bool = False
     reads_files: Callable[[], bool] = lambda: False
     """Whether, on this machine, a reviewer has working tools on the tree under review."""
-    hopeless: Callable[[str], bool] | None = None
-    """Whether a line of its output shows that it will only retry in vain."""
+    warning: Callable[[], str | None] = lambda: None
+    """What the person should know about how it will work on this machine."""
+    says_logged_out: Callable[[str, Account], bool] = lambda executable, account: True
+    """Asks the CLI itself, when its files show no login."""
+    login_expired: Callable[[], bool] = lambda: False
+    """Whether its next run will spend a refresh token, if it does not guard that by itself."""
+    borrows_logins: bool = False
+    """Whether it can use another CLI's login, so that their homes must not be hidden from it."""
+    wording: Wording = field(default_factory=dict)
+    """Its own error messages, for the failures to which it gives no code."""
+    should_stop: Callable[[str], bool] | None = None
+    """Whether a line of its output shows that it has begun retries best left to council."""
     max_prompt_bytes: Callable[[str], int] = lambda executable: 400_000
+
+
+def option(flag: str, value: object) -> list[str]:
+    """The flag with its value, or nothing if there is no value."""
+    return [f"{flag}={value}"] if value else []
+
+
+def variable(name: str, value: object) -> dict[str, str]:
+    """The variable with its value, or nothing if there is no value."""
+    return {name: str(value)} if value else {}
 
 
 def inherited(*names: str) -> dict[str, str]:
@@ -97,8 +137,8 @@ def inherited(*names: str) -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if v and (k in names or k.startswith(prefixes))}
 
 
-def folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
+def folder(named_by: str, default: str) -> Path:
+    return Path(os.environ.get(named_by) or Path.home() / default)
 
 
 def settings_text(path: Path) -> str:
@@ -107,6 +147,19 @@ def settings_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError:
         return ""
+
+
+def json_settings(path: Path) -> dict[str, Any]:
+    """A CLI's own JSON settings, which may hold comments."""
+    return json_object(_STRING_OR_COMMENT.sub(lambda found: found[1] or "", settings_text(path)))
+
+
+def table(settings: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    """The table under those keys; empty if the person's file has none, or something else there."""
+    found: Any = settings
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found if isinstance(found, dict) else {}
 
 
 def json_object(text: str) -> dict[str, Any]:

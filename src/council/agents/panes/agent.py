@@ -158,14 +158,15 @@ class PaneAgent:
     def _pane_spec(self, request: Request, number: int) -> PaneSpec:
         """The desk keeps its name, so that a CLI asks only once whether to trust it."""
         spec, profile = self._spec, CLIS[self._spec.provider or ""]
-        identity = f"{request.repository} {spec.name} {spec.model} {request.seat} {number}"
+        model = f"{spec.model} {spec.effort}" if spec.effort else spec.model
+        identity = f"{request.repository} {spec.name} {model} {request.seat} {number}"
         name = f"council-{request.seat[:18]}-{hashlib.sha256(identity.encode()).hexdigest()[:5]}"
         variables = {**inherited(*BASIC_VARIABLES), **profile.account(spec.model).variables}
         variables.pop("TERM", None)  # The pane has its own.
         return PaneSpec(
             name=name,
             cli=profile.name,
-            arguments=profile.interactive(spec.model),
+            arguments=profile.interactive(spec),
             desk=desks_folder() / name,
             variables={**variables, "COUNCIL_SEAT": request.seat},
         )
