@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from support.machine import Machine
+from support.model_server import ModelServer
 from support.replies import APP
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -35,3 +36,15 @@ def project(machine):
     machine.commit({"app.py": APP})
     machine.seat_agents()
     return machine
+
+
+@pytest.fixture
+def api(machine, monkeypatch):
+    """A scripted model server that every provider is pointed at. Set its `script`."""
+    from support.providers import variables_for
+
+    with ModelServer() as server:
+        for name, value in variables_for(machine, server.url).items():
+            machine.env[name] = value
+            monkeypatch.setenv(name, value)
+        yield server

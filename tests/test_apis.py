@@ -1,96 +1,318 @@
 """Each provider's real client, against a scripted server on loopback."""
 
-import time
+import json
+import socket
+import socketserver
+import sys
+import threading
+from contextlib import contextmanager, suppress
 
 import pytest
 
-from support.model_server import Answer, ModelServer, Tokens, error, good_council, reply
+from council.agents.api.catalog import OPENROUTER_MODELS, PROVIDERS, api_spec, discover_apis
+from council.agents.pricing import estimate
+from council.errors import CouncilError
+from council.settings.agents import resolve
+from council.settings.config import Settings, load_settings
+from support.model_server import ACCESS_TOKEN, Answer, Tokens, error, good_council, reply
+from support.providers import (
+    AGENTS,
+    ANTHROPIC,
+    AZURE,
+    BEDROCK,
+    CLAUDE_ON_VERTEX,
+    DEEPSEEK,
+    GOOGLE,
+    KEY,
+    MISTRAL,
+    OLLAMA,
+    OPENAI,
+    OPENROUTER,
+    VERTEX,
+    XAI,
+    ask_once,
+    request,
+)
 from support.replies import APP, review
+from support.wire import chat
 
-PROVIDERS = {
-    "anthropic:claude-sonnet-4-5": ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", ""),
-    "openai:gpt-5": ("OPENAI_API_KEY", "OPENAI_BASE_URL", "/v1"),
-    "google:gemini-2.5-pro": ("GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", ""),
-    "openrouter:openai/gpt-5": ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "/v1"),
-    "ollama:qwen3": ("UNUSED", "OLLAMA_BASE_URL", "/v1"),
-}
+pytestmark = pytest.mark.anyio
+IN_THE_OTHER_FILE = "a_name_that_only_a_look_up_shows"
 
 
-def convene(project, agent, script, *flags):
-    key, address, path = PROVIDERS[agent]
-    with ModelServer(script) as server:
-        env = {key: "test-key", address: server.url + path}
-        return project.council(
-            "review", "app.py", "--seats", agent, "--json", *flags, env=env
-        ), server
+def looks_once(request):
+    """A seat that asks for other.py, and approves once it has been shown it."""
+    if request.stage == "review" and IN_THE_OTHER_FILE not in request.text:
+        return reply({"look": [{"path": "other.py"}]}, usage=Tokens(1000, 100, cached=600))
+    return Answer(good_council(request).text, usage=Tokens(1000, 100, cached=600))
 
 
-@pytest.mark.parametrize("agent", PROVIDERS)
-def test_a_provider_completes_a_council_with_tokens_and_cost(project, agent):
-    def script(request):
-        return Answer(good_council(request).text, usage=Tokens(1000, 100, cached=600))
-
-    ran, server = convene(project, agent, script, "--rounds", 2)
-    usage = ran.json["usage"]
-    assert (ran.code, len(server.requests)) == (0, 11)
-    assert (usage["input_tokens"], usage["cached_tokens"], usage["output_tokens"]) == (
-        11000,
-        6600,
-        1100,
-    )
-    assert usage["cost_usd"] == 0 if agent.startswith("ollama") else usage["cost_usd"] > 0
+def lab(url, *lines):
+    return "\n".join(["[agents.lab]", f'base_url = "{url}/v1"', 'model = "m"', *lines])
 
 
-@pytest.mark.parametrize("agent", list(PROVIDERS)[:4])
-@pytest.mark.parametrize(("finish", "reason"), [("cut off", "cut off"), ("refusal", "refused")])
-def test_a_cut_off_or_refused_reply_is_no_vote(project, agent, finish, reason):
-    ran, _ = convene(project, agent, lambda _: reply(review("approve"), finish=finish))
-    assert ran.code == 12 and reason in ran.json["seats"][0]["missing"]
+def test_every_provider_completes_a_council_with_a_look_up(project, api):
+    project.commit({"other.py": f"{IN_THE_OTHER_FILE} = 1\n"})
+    api.script = looks_once
+    flags = ["--seats", ",".join(AGENTS), "--perspectives", "none", "--chair", BEDROCK]
+
+    result = project.council("review", "app.py", *flags, "--rounds", 2, "--json").json
+
+    assert result["tally"]["approve"] == len(AGENTS)
+    assert [seat["agent"] for seat in result["seats"]] == AGENTS
+    assert [seat["read"] for seat in result["seats"]] == [["other.py"]] * len(AGENTS)
+    assert result["summary"] == "The seats have spoken."
+    assert result["usage"]["calls"] == len(api.requests) == 3 * len(AGENTS) + 1
+
+
+@pytest.mark.parametrize("name", AGENTS)
+async def test_a_reply_has_its_text_tokens_and_cost(machine, api, name):
+    api.script = lambda _: Answer("Hello there.", usage=Tokens(1000, 100, cached=600))
+
+    answered = await ask_once(machine, name, request(prefix=APP * 40))
+
+    assert answered.text == "Hello there."
+    assert answered.usage.input_tokens == 1000
+    assert answered.usage.cached_tokens == 600
+    assert answered.usage.output_tokens == 100
+    assert (answered.usage.cost_usd > 0) == (name != OLLAMA)
 
 
 @pytest.mark.parametrize(
-    ("answer", "reason"),
+    ("name", "path", "header", "credential"),
     [
-        (error(401, "invalid api key"), "401"),
-        (error(429, "You exceeded your current quota"), "quota"),
-        (Answer(body="<html>Maintenance</html>", headers={"Content-Type": "text/html"}), ""),
+        (AZURE, "/openai/v1/chat/completions", "authorization", KEY),
+        (BEDROCK, "/model/global.anthropic.claude", "authorization", "Credential=test-id/"),
+        (VERTEX, "/projects/test-project/locations/global/", "authorization", ACCESS_TOKEN),
+        (CLAUDE_ON_VERTEX, "/publishers/anthropic/models/", "authorization", ACCESS_TOKEN),
+        (MISTRAL, "/v1/chat/completions", "authorization", KEY),
+        (ANTHROPIC, "/v1/messages", "authorization", KEY),
     ],
 )
-def test_an_error_blocks_with_its_reason(project, answer, reason):
-    ran, server = convene(project, "openai:gpt-5", lambda _: answer)
-    assert ran.code == 12 and reason in ran.json["seats"][0]["missing"]
-    assert not reason or len(server.requests) <= 5
+async def test_a_provider_is_called_in_its_own_way(machine, api, name, path, header, credential):
+    await ask_once(machine, name)
+
+    assert path in api.requests[0].path
+    assert credential in api.requests[0].headers[header]
 
 
-def test_retry_after_is_honoured(project):
-    times = []
+async def test_azure_uses_a_dated_api_when_one_is_set(machine, api, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_VERSION", "2025-04-01-preview")
 
-    def script(request):
-        if "perspective is outsider" in request.text:
-            times.append(time.monotonic())
-            if len(times) == 1:
-                return error(429, "slow down", headers={"Retry-After": "2"})
-        return good_council(request)
+    await ask_once(machine, "azure:mine")
 
-    assert convene(project, "anthropic:claude-sonnet-4-5", script)[0].json["tally"]["approve"] == 5
-    assert times[1] - times[0] >= 2
+    assert api.requests[0].path.startswith("/openai/deployments/mine/chat/completions?api-version")
+    assert api.requests[0].headers["api-key"] == KEY
 
 
-def test_anthropic_is_told_to_cache_one_shared_prefix(project):
-    project.write("app.py", APP * 40)
-    _, server = convene(project, "anthropic:claude-sonnet-4-5", good_council, "--rounds", 2)
-    first_blocks = [request.body["messages"][0]["content"][0] for request in server.requests]
-    assert all(block == first_blocks[0] and "cache_control" in block for block in first_blocks)
-    assert "sum(numbers)" in first_blocks[0]["text"]
+async def test_bedrock_takes_an_api_key(machine, api, monkeypatch):
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "bedrock-key")
+
+    await ask_once(machine, BEDROCK)
+
+    assert api.requests[0].headers["authorization"] == "Bearer bedrock-key"
 
 
-def test_a_compatible_server_gets_only_its_own_key(project):
-    with ModelServer() as server:
-        project.config.write_text(
-            f'seats = ["lab"]\n[agents.lab]\nbase_url = "{server.url}/v1"\nmodel = "m"'
-        )
-        ran = project.council(
-            "review", "app.py", "--json", env={"OPENAI_API_KEY": "not-for-the-lab"}
-        )
-    assert (ran.code, ran.json["usage"]["cost_usd"]) == (0, None)
-    assert "not-for-the-lab" not in str([request.headers for request in server.requests])
+@pytest.mark.parametrize(
+    ("name", "on_the_wire"),
+    [
+        *((name, '"effort": "low"') for name in (ANTHROPIC, BEDROCK, CLAUDE_ON_VERTEX, OPENROUTER)),
+        *((name, '"reasoning_effort": "low"') for name in (OPENAI, XAI, DEEPSEEK, MISTRAL, OLLAMA)),
+        ("azure:my-deployment", '"reasoning_effort": "low"'),
+        (GOOGLE, 'budget": 2048'),
+        (VERTEX, 'level": "low"'),
+    ],
+)
+async def test_effort_is_sent_in_each_apis_own_terms(machine, api, name, on_the_wire):
+    await ask_once(machine, name)
+    await ask_once(machine, name, effort="low")
+
+    by_default, with_effort = (json.dumps(asked.body).lower() for asked in api.requests)
+    assert on_the_wire not in by_default
+    assert on_the_wire in with_effort
+
+
+def test_an_agents_own_effort_beats_the_flag(machine, api):
+    machine.config.write_text(f'[agents."{OPENAI}"]\neffort = "high"')
+    settings = load_settings(machine.repo, {"effort": "low"})
+
+    assert resolve(OPENAI, settings).effort == "high"
+    assert resolve(GOOGLE, settings).effort == "low"
+
+
+@pytest.mark.parametrize("name", AGENTS)
+async def test_an_output_limit_and_headers_reach_the_server(machine, api, name):
+    entry = f'[agents."{name}"]\nmax_output_tokens = 4321\nheaders = {{ X-Team = "blue" }}'
+    machine.config.write_text(entry)
+
+    await ask_once(machine, name)
+
+    assert 'okens": 4321' in json.dumps(api.requests[0].body)
+    assert api.requests[0].headers["x-team"] == "blue"
+
+
+def test_headers_are_not_stored_with_a_run_and_a_resume_sends_them(project, api):
+    settings = project.home / "team.toml"
+    settings.write_text(lab(api.url, 'headers = { X-Team = "open-sesame" }'))
+    api.script = lambda _: error(401, "Who is open-sesame?")
+    blocked = project.council("review", "app.py", "--seats", "lab", "--config", settings)
+    api.script = good_council
+
+    resumed = project.council("resume")
+
+    assert blocked.code == 12
+    assert resumed.code == 0
+    assert {asked.headers["x-team"] for asked in api.requests} == {"open-sesame"}
+    files = [path for path in project.root.rglob("*") if path.is_file() and not path.is_symlink()]
+    assert [path for path in files if b"open-sesame" in path.read_bytes()] == [settings]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['acp = ["x"]', 'effort = "high"', "max_output_tokens = 9", 'headers = { A = "b" }'],
+)
+def test_a_repository_cannot_raise_the_cost_or_send_data_elsewhere(machine, line):
+    machine.write("council.toml", f"[agents.claude]\n{line}")
+
+    with pytest.raises(CouncilError, match=f"cannot set `agents.claude.{line.split()[0]}`"):
+        load_settings(machine.repo)
+
+
+@pytest.mark.parametrize("name", [ANTHROPIC, BEDROCK])
+def test_every_call_and_look_up_marks_the_same_prefix_for_the_cache(project, api, name):
+    project.commit({"app.py": APP * 40, "other.py": f"{IN_THE_OTHER_FILE} = 1\n"})
+    api.script = looks_once
+
+    project.council("review", "app.py", "--seats", name, "--rounds", 2, "--chair", name)
+
+    contents = [asked.body["messages"][0]["content"] for asked in api.requests]
+    assert len(contents) == 16
+    assert len({json.dumps(content[:-1]) for content in contents}) == 1
+    assert "sum(numbers)" in contents[0][0]["text"]
+    assert any("cache_control" in block or "cachePoint" in block for block in contents[0][:-1])
+
+
+def test_a_council_waits_out_a_limit_and_retries_a_cut_off_reply(project, api):
+    troubles = [
+        error(429, "Slow down", headers={"Retry-After": "1"}),
+        reply(review("object"), finish="cut off"),
+    ]
+    api.script = lambda asked: troubles.pop() if troubles else good_council(asked)
+
+    result = project.council("review", "app.py", "--seats", OPENAI, "--json").json
+
+    assert result["tally"]["approve"] == 5
+    assert sum(bool(call["error"]) for call in result["calls"]) == 2
+
+
+def test_a_council_of_cut_off_replies_is_blocked(project, api):
+    api.script = lambda _: reply(review("approve"), finish="cut off")
+
+    ran = project.council("review", "app.py", "--seats", OPENAI, "--json")
+
+    assert ran.code == 12
+    assert "cut off" in ran.json["seats"][0]["missing"]
+    assert len(api.requests) == 10
+
+
+async def test_a_compatible_server_gets_no_vendors_key_or_price(machine, api):
+    machine.config.write_text(lab(api.url))
+
+    answered = await ask_once(machine, "lab")
+
+    assert KEY not in str(api.requests[0].headers)
+    assert answered.usage.cost_usd is None
+
+
+async def test_a_compatible_server_that_never_streams_is_asked_once(machine, api):
+    machine.config.write_text(lab(api.url))
+    api.script = lambda _: Answer(body=chat.whole(Answer("Whole.", usage=Tokens(9, 2)), "m"))
+
+    answered = await ask_once(machine, "lab")
+
+    assert answered.text == "Whole."
+    assert answered.usage.input_tokens == 9
+    assert len(api.requests) == 1
+
+
+@contextmanager
+def socks_proxy(to_port):
+    """It sends every connection to that port on loopback, whichever host was asked for."""
+
+    def relay(source, target):
+        with suppress(OSError):
+            while chunk := source.recv(65536):
+                target.sendall(chunk)
+            target.shutdown(socket.SHUT_WR)
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            for agreement in (b"\5\0", b"\5\0\0\1" + bytes(6)):
+                self.request.recv(512)
+                self.request.sendall(agreement)
+            with socket.create_connection(("127.0.0.1", to_port)) as server:
+                threading.Thread(target=relay, args=(server, self.request), daemon=True).start()
+                relay(self.request, server)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as proxy:
+        proxy.daemon_threads = True
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        yield proxy.server_address[1]
+        proxy.shutdown()
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h"])
+async def test_a_socks_proxy_is_used(machine, api, monkeypatch, scheme):
+    machine.config.write_text(lab("http://127.0.0.1:1"))
+    for name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
+        monkeypatch.delenv(name)
+
+    with socks_proxy(api.server_port) as port:
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{port}")
+        answered = await ask_once(machine, "lab")
+
+    assert answered.text == "Done."
+
+
+@pytest.mark.parametrize("name", [name for name, row in PROVIDERS.items() if row.default_model])
+def test_a_default_model_is_in_the_sdks_list_and_has_a_price(name):
+    from pydantic_ai.models import known_model_names
+
+    spec = api_spec(name, PROVIDERS[name].default_model)
+
+    assert spec.name in known_model_names()
+    assert estimate(spec, 10_000) > 0
+
+
+@pytest.mark.parametrize(("family", "model"), OPENROUTER_MODELS.items())
+def test_a_default_model_of_openrouter_is_its_vendors_and_has_a_price(family, model):
+    vendors = f"{family}/{PROVIDERS[family].default_model}"
+
+    assert model.replace(".", "-") == vendors.replace(".", "-")
+    assert estimate(api_spec("openrouter", model), 10_000) > 0
+
+
+def test_a_key_seats_its_vendor_but_a_cloud_account_must_be_named(api):
+    found = [spec.provider for spec in discover_apis()]
+
+    assert found == ["anthropic", "openai", "google", "xai", "deepseek", "mistral"]
+
+
+@pytest.mark.parametrize(("name", "module"), [(BEDROCK, "boto3"), (MISTRAL, "mistralai")])
+def test_a_missing_sdk_names_the_install(api, monkeypatch, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    extra = name.partition(":")[0]
+
+    with pytest.raises(CouncilError, match=rf"pip install 'council-review\[{extra}\]'"):
+        resolve(name, Settings())
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [(AZURE, "AZURE_OPENAI_ENDPOINT"), (VERTEX, "GOOGLE_CLOUD_PROJECT"), (XAI, "XAI_API_KEY")],
+)
+def test_a_missing_variable_is_named(api, monkeypatch, name, variable):
+    monkeypatch.delenv(variable)
+
+    with pytest.raises(CouncilError, match=variable):
+        resolve(name, Settings())

@@ -12,15 +12,18 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 
-from support.wire import chat, gemini, messages, responses
+from support.wire import bedrock, chat, gemini, messages, responses
 
 _PROTOCOLS = {
     "chat": (r"/chat/completions$", chat),
     "responses": (r"/responses$", responses),
-    "messages": (r"/messages$", messages),
+    "messages": (r"/messages$|/models/(?P<model>[^:]+):(streamR|r)awPredict$", messages),
+    "bedrock": (r"/model/(?P<model>[^/]+)/converse(-stream)?$", bedrock),
     "gemini": (r"/models/(?P<model>[^:]+):(streamG|g)enerateContent$", gemini),
 }
+ACCESS_TOKEN = "token-from-the-scripted-server"
 _STAGES = {"blind review": "review", "cross-examination": "cross", "chair": "chair"}
 _GOOD_REPLIES = {
     "review": {"vote": "approve", "summary": "Nothing must change.", "findings": []},
@@ -32,7 +35,7 @@ _GOOD_REPLIES = {
 @dataclass(frozen=True)
 class Request:
     protocol: str
-    """chat, responses, messages or gemini."""
+    """chat, responses, messages, gemini or bedrock."""
     path: str
     headers: dict[str, str]
     """The names are in lower case."""
@@ -85,6 +88,9 @@ class Answer:
     """Seconds before the response begins. Closing the server ends any wait."""
     pause: float = 0
     """Seconds between a stream's first event and the rest; added to `delay` when not streaming."""
+    events: int | None = None
+    """Send only this many of a stream's events. The stream then ends, after `hang` seconds."""
+    hang: float = 0
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     body: dict | str | bytes | None = None
@@ -142,6 +148,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self._read_body()
+        if self.path == "/token":  # Where Google's libraries exchange a service account's key.
+            return self._send(Answer(body={"access_token": ACCESS_TOKEN, "expires_in": 3600}))
         for protocol, (pattern, wire) in _PROTOCOLS.items():
             if found := re.search(pattern, self.path.partition("?")[0]):
                 body = json.loads(raw)
@@ -152,7 +160,7 @@ class _Handler(BaseHTTPRequestHandler):
                     headers={name.lower(): value for name, value in self.headers.items()},
                     model=found.groupdict().get("model") or body["model"],
                     body=body,
-                    stream=bool(body.get("stream")) or ":stream" in self.path,
+                    stream=bool(body.get("stream")) or bool(re.search("[:-]stream", self.path)),
                     text="\n".join(prompt),
                     tools=tools,
                     tool_results=tool_results,
@@ -178,7 +186,7 @@ class _Handler(BaseHTTPRequestHandler):
         if answer.body is not None:
             self._send(answer)
         elif request.stream:
-            self._stream(answer, wire.events(answer, request.model))
+            self._stream(answer, wire, request.model)
         else:
             self._send(replace(answer, body=wire.whole(answer, request.model)))
 
@@ -188,14 +196,15 @@ class _Handler(BaseHTTPRequestHandler):
         self._begin(answer, {"Content-Type": "application/json", "Content-Length": str(len(body))})
         self.wfile.write(body)
 
-    def _stream(self, answer, events):
-        self._begin(answer, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-        for number, (name, data) in enumerate(events):
-            event = f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n"
-            chunk = (f"event: {name}\n{event}" if name else event).encode()
+    def _stream(self, answer, wire, model):
+        kind = getattr(wire, "STREAM_TYPE", "text/event-stream")
+        self._begin(answer, {"Content-Type": kind, "Transfer-Encoding": "chunked"})
+        for number, event in enumerate(islice(wire.events(answer, model), answer.events)):
+            chunk = getattr(wire, "frame", _server_sent)(*event)
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
             if number == 0:
                 self.server.closing.wait(answer.pause)
+        self.server.closing.wait(answer.hang)
         self.wfile.write(b"0\r\n\r\n")
 
     def _begin(self, answer, headers):
@@ -203,3 +212,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | answer.headers).items():
             self.send_header(name, value)
         self.end_headers()
+
+
+def _server_sent(name, data):
+    event = f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n"
+    return (f"event: {name}\n{event}" if name else event).encode()

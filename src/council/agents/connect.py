@@ -2,16 +2,23 @@
 
 import threading
 from collections.abc import AsyncIterator, Iterable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from importlib import import_module
 
 from council.agents.protocol import Agent
 from council.agents.spec import AgentSpec
 from council.core.events import Listener
 
+_SLOW_TO_IMPORT = ("api", "acp")
+_importing = threading.Lock()
+
 
 @asynccontextmanager
 async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
+    # A package that two threads import at once can be seen half loaded.
+    if spec.kind in _SLOW_TO_IMPORT:
+        with _importing:
+            pass
     match spec.kind:
         case "command":
             from council.agents.command import CommandAgent
@@ -26,6 +33,10 @@ async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
 
             async with open_api(spec) as agent:
                 yield agent
+        case "acp":
+            from council.agents.acp.agent import AcpAgent
+
+            yield AcpAgent(spec)
         case "local":
             from council.agents.local.agent import open_local
 
@@ -44,5 +55,22 @@ async def connect(spec: AgentSpec, listener: Listener) -> AsyncIterator[Agent]:
 
 def preload(specs: Iterable[AgentSpec]) -> None:
     """Begin importing what those agents need, so that it overlaps with the work before a call."""
-    if any(spec.kind == "api" for spec in specs):
-        threading.Thread(target=import_module, args=["council.agents.api.agent"]).start()
+    slow = [spec for spec in specs if spec.kind in _SLOW_TO_IMPORT]
+    if slow and _importing.acquire(blocking=False):
+        # The one package that this thread may need too, before it connects.
+        import_module("genai_prices.data_snapshot")
+        threading.Thread(target=_import_for, args=[slow], daemon=True).start()
+
+
+def _import_for(specs: Iterable[AgentSpec]) -> None:
+    try:
+        # A module that cannot be imported is reported when its agent is called.
+        with suppress(ImportError):
+            for spec in specs:
+                import_module(f"council.agents.{spec.kind}.agent")
+                if spec.kind == "api":
+                    from council.agents.api.clients import sdk_module
+
+                    import_module(sdk_module(spec))
+    finally:
+        _importing.release()

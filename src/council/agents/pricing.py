@@ -1,10 +1,14 @@
 """What calls cost: the configured price, else genai-prices' offline table."""
 
+from contextlib import suppress
+
 from council.agents.spec import AgentSpec
 
 _BYTES_PER_TOKEN = 3.5
 # A review's prose, its JSON and some hidden reasoning.
 _EXPECTED_OUTPUT_TOKENS = 2000
+# The providers that genai-prices knows by another name.
+_PRICE_LISTS = {"bedrock": "aws", "vertex": "google", "xai": "x-ai"}
 
 
 def cost_of(
@@ -23,11 +27,15 @@ def cost_of(
         cache_read_tokens=cached,
         cache_write_tokens=cache_written,
     )
-    provider = spec.provider if spec.kind == "api" else None
-    try:
-        return float(calc_price(usage, spec.model, provider_id=provider).total_price)
-    except (LookupError, ValueError):
-        return None
+    provider = _PRICE_LISTS.get(spec.provider, spec.provider) if spec.kind == "api" else None
+    names = [(provider, spec.model)]
+    if provider == "openrouter":
+        # It passes on the vendor's price, and its own list lags behind the vendors'.
+        names.append((None, spec.model.rpartition("/")[2]))
+    for price_list, model in names:
+        with suppress(LookupError, ValueError):
+            return float(calc_price(usage, model, provider_id=price_list).total_price)
+    return None
 
 
 def tokens_in(prompt_bytes: int) -> int:

@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from typing import NoReturn
 
 from council.cli.app import build_app
@@ -30,6 +31,8 @@ def _prepare_process() -> None:
     # Collecting during the imports and at exit finds no garbage, and takes a tenth of a second.
     gc.set_threshold(50_000, 1, 1)
     atexit.register(gc.freeze)
+    # The SDKs' warnings speak to programmers, of code that the person did not write.
+    warnings.filterwarnings("ignore", module=r"(pydantic_ai|anthropic|google)\b")
     # Being told to end is an interrupt: the seats are stopped, and the run can be resumed.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for ending in (signal.SIGTERM, signal.SIGHUP):

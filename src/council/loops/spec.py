@@ -150,7 +150,7 @@ def _base(request: LoopRequest, invocation: Invocation) -> str:
 
 
 def _worker(name: str | None, settings: Settings, must_write: bool = False) -> AgentSpec:
-    kinds = ("cli", "command") if must_write else ("cli", "command", "api", "local")
+    kinds = ("cli", "acp", "command", *([] if must_write else ["api", "local"]))
     names = [name] if name else [seat.rpartition("=")[2].strip() for seat in settings.seats or ()]
     candidates = [resolve(each, settings) for each in names] or discover(settings)[0]
     if able := [spec for spec in candidates if spec.kind in kinds]:

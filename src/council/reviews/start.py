@@ -116,7 +116,7 @@ def build_spec(
 
 def empty_run(root: Path, agents: Sequence[AgentSpec]) -> Run:
     """An empty run folder, unless these agents plainly cannot be reached from here."""
-    if any(spec.kind in ("cli", "api") for spec in agents):
+    if any(spec.kind in ("cli", "acp", "api") for spec in agents):
         refuse_if_offline()
     return new_run(runs_folder(root))
 

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from council.agents.api.catalog import PROVIDERS, api_spec, missing_key
+from council.agents.acp.catalog import ACP_AGENTS, acp_problem, acp_spec
+from council.agents.api.catalog import PROVIDERS, api_problem, api_spec
 from council.agents.cli.catalog import CLIS, cli_spec, not_usable
 from council.agents.families import family_of
 from council.agents.local.catalog import local_spec, not_installed
@@ -29,28 +30,33 @@ def resolve(name: str, settings: Settings) -> AgentSpec:
 
 def with_effort(spec: AgentSpec, settings: Settings) -> AgentSpec:
     """`--effort` is for the agents that have no effort of their own."""
-    return spec.copy_with(effort=spec.effort or getattr(settings, "effort", None))
+    return spec.copy_with(effort=spec.effort or settings.effort)
 
 
 def unready(spec: AgentSpec) -> str | None:
-    if spec.kind == "local":
-        return not_installed()
-    return (
-        not_usable(spec)
-        if spec.kind == "cli"
-        else missing_key(spec)
-        if spec.kind == "api"
-        else None
-    )
+    match spec.kind:
+        case "local":
+            return not_installed()
+        case "cli":
+            return not_usable(spec)
+        case "api":
+            return api_problem(spec)
+        case "acp":
+            return acp_problem(spec)
+    return None
 
 
 def _built_in(name: str, settings: Settings) -> AgentSpec:
     kind, _, model = name.partition(":")
     if kind in CLIS:
         return cli_spec(kind, model or None)
+    if kind in ACP_AGENTS:
+        return acp_spec(kind, model or None)
     if kind in PROVIDERS:
         if not model:
-            raise CouncilError(f"'{name}' needs a model: {kind}:MODEL")
+            default = PROVIDERS[kind].default_model
+            example = f", such as {kind}:{default}" if default else ""
+            raise CouncilError(f"'{name}' needs a model: {kind}:MODEL{example}")
         return api_spec(kind, model)
     if kind == "local":
         return local_spec(model or None)
@@ -58,7 +64,7 @@ def _built_in(name: str, settings: Settings) -> AgentSpec:
         host = host_cli()
         family = CLIS[host].family if host and not model else family_of(model)
         return AgentSpec(name=SELF, kind="self", family=family, model=model or None, concurrency=1)
-    known = [*settings.agents, *CLIS, *PROVIDERS, "local", SELF]
+    known = [*settings.agents, *CLIS, *ACP_AGENTS, *PROVIDERS, "local", SELF]
     raise CouncilError(f"there is no agent called '{name}'. {suggestion(kind, known)}")
 
 
@@ -77,12 +83,14 @@ def _configured(name: str, entry: AgentEntry) -> AgentSpec:
         if not entry.model:
             raise CouncilError(f"agents.{name} has a `base_url`, so it needs a `model` too")
         spec = AgentSpec(name=name, kind="api", family=family)
-    elif (entry.provider or name).partition(":")[0] in (*CLIS, *PROVIDERS, "local"):
+    elif (entry.provider or name).partition(":")[0] in (*CLIS, *ACP_AGENTS, *PROVIDERS, "local"):
         spec = _built_in(":".join(filter(None, [entry.provider or name, entry.model])), Settings())
     else:
         raise CouncilError(
             f"agents.{name} needs a `command`, `acp`, a `base_url` or a known `provider`"
         )
+    if entry.headers_from and spec.kind != "api":
+        raise CouncilError(f"agents.{name} is not an API, so it cannot have `headers`. Remove them")
     return with_entry(spec.copy_with(name=name), entry)
 
 

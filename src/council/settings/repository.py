@@ -50,7 +50,7 @@ def _refusals(repository: Mapping[str, Any], user: Mapping[str, Any]) -> Iterato
         if repository.get(name) and not declared.option.repository:
             yield f"`{name}`: that is for you alone to choose"
     for name, entry in repository.get("agents", {}).items():
-        for key in sorted(entry.model_fields_set):
+        for key in [key for key, value in entry if value is not None]:
             if key in USER_ONLY or (key == "provider" and entry.provider == "local"):
                 yield f"`agents.{name}.{key}`: {yours}"
             if name in user.get("agents", {}):

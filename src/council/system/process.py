@@ -5,7 +5,7 @@ import math
 import os
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -76,26 +76,14 @@ async def run(
     for which `stop_at` is true. With `transcript`, stderr is joined to stdout, and of
     too long an output the last `limit` bytes are kept instead.
     """
-    mark, since, watchdog = reaper.new_mark(), time.time(), reaper.watchdog()
-    try:
-        child = subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env={**env, mark: "1", watchdog.mark: "1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT if transcript else subprocess.PIPE,
-            start_new_session=True,
-            bufsize=0,
-        )
-    except (OSError, ValueError) as error:
-        raise StartError(f"cannot run {argv[0]}: {getattr(error, 'strerror', error)}") from error
-    watchdog.watch(child.pid)
     stdout, stderr = _Output(limit, transcript, stop_at), _Output(limit, False, stop_at)
-    outputs = [(pipe, to) for pipe, to in ((child.stdout, stdout), (child.stderr, stderr)) if pipe]
     code = None
-    with child:
-        try:
+    with contextlib.ExitStack() as pipes:
+        errors = subprocess.STDOUT if transcript else subprocess.PIPE
+        async with started(argv, cwd=cwd, env=env, stderr=errors) as child:
+            # Closed last: what is left in its pipes is read once it has ended.
+            pipes.enter_context(child)
+            outputs = [(p, to) for p, to in ((child.stdout, stdout), (child.stderr, stderr)) if p]
             with anyio.move_on_after(timeout) as deadline:
                 async with anyio.create_task_group() as tasks:
                     assert child.stdin
@@ -103,11 +91,8 @@ async def run(
                     for pipe, output in outputs:
                         tasks.start_soon(_collect, pipe, output, tasks.cancel_scope)
                     # Its exit, not the end of its output: a descendant may hold the pipe open.
-                    code = await _exit_code(child)
+                    code = await exit_code(child)
                     tasks.cancel_scope.cancel()
-        finally:
-            await _end(child, mark, since)
-            watchdog.forget(child.pid)
         for pipe, output in outputs:
             os.set_blocking(pipe.fileno(), False)
             while (chunk := pipe.read(_CHUNK_BYTES)) and not output.add(chunk):
@@ -116,7 +101,34 @@ async def run(
     return Finished(code, stdout.text(), stderr.text(), deadline.cancelled_caught, overflowed)
 
 
-async def _exit_code(child: subprocess.Popen[bytes]) -> int:
+@contextlib.asynccontextmanager
+async def started(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stderr: int | IO[bytes]
+) -> AsyncIterator[subprocess.Popen[bytes]]:
+    """A program to talk to. Leaving ends it and all it started; the caller closes its pipes."""
+    mark, since, watchdog = reaper.new_mark(), time.time(), reaper.watchdog()
+    try:
+        child = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env={**env, mark: "1", watchdog.mark: "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            start_new_session=True,
+            bufsize=0,
+        )
+    except (OSError, ValueError) as error:
+        raise StartError(f"cannot run {argv[0]}: {getattr(error, 'strerror', error)}") from error
+    watchdog.watch(child.pid)
+    try:
+        yield child
+    finally:
+        await _end(child, mark, since)
+        watchdog.forget(child.pid)
+
+
+async def exit_code(child: subprocess.Popen[bytes]) -> int:
     own_thread = anyio.CapacityLimiter(1)
     return await anyio.to_thread.run_sync(child.wait, abandon_on_cancel=True, limiter=own_thread)
 
@@ -149,7 +161,7 @@ async def _end(child: subprocess.Popen[bytes], mark: str, since: float) -> None:
             strays = reaper.descendants_of(child.pid)
             child.terminate()
             with anyio.move_on_after(_GRACE_SECONDS, shield=True):
-                await _exit_code(child)
+                await exit_code(child)
     finally:
         reaper.end_descendants([child.pid], mark, since)
         reaper.kill(strays)

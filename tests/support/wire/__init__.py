@@ -2,7 +2,8 @@
 
 Each has `read(body)`, which gives the prompt's texts, the tools offered and the tool results;
 `whole(answer, model)`, a response body; and `events(answer, model)`, the same as a stream of
-(event name or None, data).
+(event name or None, data). One whose stream is not server-sent events also has `STREAM_TYPE`, and
+`frame(name, data)`, which gives the bytes of an event.
 """
 
 import json

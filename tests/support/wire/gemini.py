@@ -1,6 +1,7 @@
 """Gemini generateContent."""
 
 import json
+from dataclasses import replace
 
 from support.wire import texts
 
@@ -42,4 +43,10 @@ def whole(answer, model):
 
 
 def events(answer, model):
-    yield None, whole(answer, model)
+    last = whole(answer, model)
+    if answer.text:
+        half = len(answer.text) // 2
+        content = {"role": "model", "parts": [{"text": answer.text[:half]}]}
+        yield None, last | {"candidates": [{"index": 0, "content": content}]}
+        last = whole(replace(answer, text=answer.text[half:]), model)
+    yield None, last

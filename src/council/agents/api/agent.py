@@ -1,63 +1,83 @@
 """A model API as an agent."""
 
-import json
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
-from functools import cache
-from ssl import SSLContext
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
 
 import anyio
-import httpx2
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import ModelHTTPError
-from pydantic_ai.messages import CachePoint, ModelRequest, ModelResponse, UserPromptPart
+from pydantic_ai.messages import (
+    CachePoint,
+    ModelRequest,
+    ModelResponse,
+    PartStartEvent,
+    TextPart,
+    UserPromptPart,
+)
 from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
 
-from council.agents.api.catalog import address, key_in, key_variables
+from council.agents.api.catalog import PROVIDERS, key_in, key_variables
 from council.agents.api.clients import build_model
-from council.agents.failures import classify
+from council.agents.api.failures import failure_of, message_of
+from council.agents.api.headers import read_headers
+from council.agents.api.http_client import new_http_client
+from council.agents.api.silence import SilenceError, fail_on_silence
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, Agent, AgentError, Reply, Request
 from council.agents.spec import AgentSpec
 from council.core.text import one_line, size
 from council.core.usage import Usage
 
-_CACHING_PROVIDERS = ("anthropic", "openai", "google", "openrouter")
 # No provider caches under 1,024 tokens.
 _SMALLEST_CACHED_BYTES = 4096
 _LONGEST_WAIT_FOR_CACHE = 10
-# A stream wraps each few characters in an event.
-_MAX_BODY_BYTES = 32 * MAX_REPLY_BYTES
+# Enough to think and to answer, and within the limit of nearly every current model.
+_AMPLE_OUTPUT_TOKENS = 32_000
+_SHORTEST_SECRET = 8
 _UNFINISHED = {
-    "length": "the reply was cut off at the model's output limit",
     "content_filter": "the model refused to answer",
     "error": "the provider ended the reply with an error",
 }
 
 
-@cache
-def _certificates() -> SSLContext:
-    """Loaded once, not for each agent."""
-    return httpx2.create_ssl_context()
-
-
 @asynccontextmanager
 async def open_api(spec: AgentSpec) -> AsyncIterator[Agent]:
-    hooks = {"response": [_bound]}
-    async with httpx2.AsyncClient(timeout=None, verify=_certificates(), event_hooks=hooks) as http:
-        yield _ApiAgent(spec, build_model(spec, http))
+    async with AsyncExitStack() as cleanup:
+        yield _ApiAgent(spec, cleanup)
 
 
 class _ApiAgent:
-    def __init__(self, spec: AgentSpec, model: Model) -> None:
-        self._spec, self._model = spec, model
+    def __init__(self, spec: AgentSpec, cleanup: AsyncExitStack) -> None:
+        self._spec, self._cleanup = spec, cleanup
+        self._headers: dict[str, str] = {}
         self._cached: dict[int, anyio.Event] = {}
+        """By the hash of a prefix: set once a response to that prefix has begun."""
+        self._raised_limits: dict[int, int] = {}
+        self._streams = True
+        self._takes_effort = True
+        self._may_think_in_silence = False
+
+    @cached_property
+    def _model(self) -> Model:
+        """Built at the first call, so that a fault in its set-up fails only this agent."""
+        if self._spec.headers_from:
+            self._headers = read_headers(self._spec.headers_from)
+        http = new_http_client()
+        self._cleanup.push_async_callback(http.aclose)
+        return build_model(self._spec, http)
 
     async def ask(self, request: Request) -> Reply:
         try:
             response = await self._request(request)
+        except SilenceError as error:
+            # Thinking that long looks the same as a dead connection, so the next call waits.
+            self._may_think_in_silence |= not error.text_had_begun
+            raise AgentError("transient", str(error)) from error
         except Exception as error:  # The SDKs raise anything at all for a body that is not theirs.
-            raise self._failure(error) from error
+            raise self._without_secrets(failure_of(error, self._spec)) from error
         reply = Reply(
             text=response.text or "",
             usage=self._usage(response),
@@ -67,36 +87,93 @@ class _ApiAgent:
         if size(reply.text) > MAX_REPLY_BYTES:
             paid = reply.copy_with(text="")
             raise AgentError("failed", "its reply passed the limit of 1 MB", reply=paid)
+        if response.finish_reason == "length":
+            raise self._cut_off(request, reply)
+        if response.finish_reason is None and self._streams:
+            raise AgentError("transient", "the reply was cut off: its stream ended", reply=reply)
         if reason := _UNFINISHED.get(response.finish_reason or ""):
             raise AgentError("failed", reason, reply=reply)
         return reply
 
     async def _request(self, request: Request) -> ModelResponse:
         """A cache entry can be read once a response to it has begun, so one call goes first."""
-        caches = self._spec.provider in _CACHING_PROVIDERS
+        caches = self._spec.provider and PROVIDERS[self._spec.provider].caches
         if not caches or size(request.prefix) < _SMALLEST_CACHED_BYTES:
-            whole = ModelRequest(parts=[UserPromptPart(request.prompt)])
-            return await model_request(self._model, [whole])
-        marked = ModelRequest(parts=[UserPromptPart([request.prefix, CachePoint(), request.task])])
+            return await self._send(UserPromptPart(request.prompt), request)
+        marked = UserPromptPart([request.prefix, CachePoint(), request.task])
         if begun := self._cached.get(hash(request.prefix)):
             with anyio.move_on_after(min(_LONGEST_WAIT_FOR_CACHE, request.timeout / 4)):
                 await begun.wait()
-            return await model_request(self._model, [marked])
+            return await self._send(marked, request)
         begun = self._cached[hash(request.prefix)] = anyio.Event()
         try:
-            return await self._streamed(marked, begun.set)
+            return await self._send(marked, request, begun.set)
         finally:
             begun.set()
 
-    async def _streamed(self, message: ModelRequest, began: Callable[[], None]) -> ModelResponse:
-        async with model_request_stream(self._model, [message]) as stream:
-            began()
-            async for _ in stream:
-                pass
-        response = stream.get()
-        if response.finish_reason is None:
-            raise AgentError("transient", "the reply was cut off: its stream ended early")
-        return response
+    async def _send(
+        self, prompt: UserPromptPart, request: Request, began: Callable[[], None] = lambda: None
+    ) -> ModelResponse:
+        """A server that refuses a stream or an effort, which is free, is asked without it."""
+        model, messages = self._model, [ModelRequest(parts=[prompt])]
+        streams, settings = self._streams, self._settings(request)
+        try:
+            if not streams:
+                return await model_request(model, messages, model_settings=settings)
+            with fail_on_silence(request.timeout, self._may_think_in_silence) as timer:
+                async with model_request_stream(model, messages, model_settings=settings) as stream:
+                    began()
+                    async for event in stream:
+                        if isinstance(event, PartStartEvent) and isinstance(event.part, TextPart):
+                            timer.text_has_begun = True
+                        timer.restart()
+            return stream.get()
+        except ModelHTTPError as error:
+            words = _words_of_refusal(error)
+            if streams and "stream" in words:
+                self._streams = False
+            elif "thinking" in settings and words & {"reasoning", "thinking", "effort"}:
+                self._takes_effort = False
+            else:
+                raise
+        return await self._send(prompt, request, began)
+
+    def _settings(self, request: Request) -> ModelSettings:
+        settings = ModelSettings(extra_headers=dict(self._headers))
+        # The caller retries, so that each attempt is recorded. boto3 is told so in its client.
+        if self._spec.provider != "bedrock":
+            settings["max_retries"] = 0
+        if self._spec.effort and self._takes_effort:
+            settings["thinking"] = self._spec.effort
+        if limit := self._raised_limits.get(_identity(request)) or self._output_limit():
+            settings["max_tokens"] = limit
+        return settings
+
+    def _output_limit(self) -> int | None:
+        """None leaves it to the server. Only Claude must be told, and has a low default."""
+        is_claude = "anthropic_max_output_tokens" in self._model.profile
+        default = (self._known_limit() or _AMPLE_OUTPUT_TOKENS) if is_claude else None
+        return self._spec.max_output_tokens or default
+
+    def _known_limit(self) -> int | None:
+        limit = self._model.profile.get("anthropic_max_output_tokens")
+        return limit if isinstance(limit, int) else None
+
+    def _cut_off(self, request: Request, reply: Reply) -> AgentError:
+        """The call is worth one retry, if it can be given more tokens than it has just spent."""
+        if limit := self._spec.max_output_tokens:
+            reason = f"the reply was cut off at {limit} tokens. Raise its max_output_tokens"
+            return AgentError("failed", reason, reply=reply)
+        spent = reply.usage.output_tokens
+        more = self._known_limit() or max(
+            2 * max(spent, self._output_limit() or 0), _AMPLE_OUTPUT_TOKENS
+        )
+        if _identity(request) in self._raised_limits or more <= spent:
+            reason = "the reply was cut off at the model's output limit. Try a lower --effort"
+            return AgentError("failed", reason, reply=reply)
+        self._raised_limits[_identity(request)] = more
+        reason = f"the reply was cut off after {spent} tokens, so it is allowed {more}"
+        return AgentError("transient", reason, retry_after=0, reply=reply)
 
     def _usage(self, response: ModelResponse) -> Usage:
         used = response.usage
@@ -112,58 +189,25 @@ class _ApiAgent:
             cost_usd=cost,
         )
 
-    def _failure(self, error: BaseException) -> AgentError:
-        causes = list(_causes(error))
-        if ours := next((cause for cause in causes if isinstance(cause, AgentError)), None):
-            return ours
-        if isinstance(error, ModelHTTPError):
-            body = (
-                error.body if isinstance(error.body, str) else json.dumps(error.body, default=str)
-            )
-            reason = f"HTTP {error.status_code}: {self._safe(_message_in(error.body) or body)}"
-            unbilled = Reply(text="", usage=Usage(calls=1, cost_usd=0))
-            kind = classify(body, error.status_code)
-            return AgentError(kind, reason, retry_after=error.retry_after, reply=unbilled)
-        if any(isinstance(cause, httpx2.TransportError) for cause in causes):
-            said = self._safe(str(causes[-1]) or type(causes[-1]).__name__)
-            host = httpx2.URL(address(self._spec)).netloc.decode()
-            return AgentError("transient", f"no connection to {host}: {said}")
-        return AgentError("failed", f"the server's answer is not a reply: {self._safe(str(error))}")
-
-    def _safe(self, text: str) -> str:
-        """Servers repeat the key that they reject."""
-        key = key_in(key_variables(self._spec))
-        return one_line(text.replace(key, "[the key]") if key and len(key) > 7 else text, 300)
+    def _without_secrets(self, error: AgentError) -> AgentError:
+        """Servers repeat the key or the header that they reject, often without its "Bearer"."""
+        reason = error.reason
+        for value in (key_in(key_variables(self._spec)) or "", *self._headers.values()):
+            for word in value.split():
+                reason = (
+                    reason.replace(word, "[secret]") if len(word) >= _SHORTEST_SECRET else reason
+                )
+        return AgentError(
+            error.kind, one_line(reason, 360), retry_after=error.retry_after, reply=error.reply
+        )
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
+def _identity(request: Request) -> int:
+    """The same for each attempt at one question."""
+    return hash((request.run_id, request.seat, request.prompt))
 
 
-def _message_in(body: object) -> str | None:
-    if isinstance(body, dict):
-        return _message_in(body.get("message") or body.get("error"))
-    return body if isinstance(body, str) else None
-
-
-async def _bound(response: httpx2.Response) -> None:
-    assert isinstance(response.stream, httpx2.AsyncByteStream)
-    response.stream = _BoundedStream(response.stream)
-
-
-class _BoundedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        received = 0
-        async for chunk in self._stream:
-            received += len(chunk)
-            if received > _MAX_BODY_BYTES:
-                raise AgentError("failed", "its reply passed the limit of 1 MB")
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
+def _words_of_refusal(error: ModelHTTPError) -> set[str]:
+    is_refusal = error.status_code in (400, 422) and not error.in_stream
+    message = message_of(error).lower().replace("streaming", "stream") if is_refusal else ""
+    return set(re.findall("[a-z]+", message))

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from council.agents.extras import missing_extra
 from council.agents.families import family_of
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec, Price
 
@@ -12,38 +13,98 @@ OPUS_MODEL = "claude-opus-5-5"
 @dataclass(frozen=True)
 class Provider:
     keys: tuple[str, ...]
-    """The variables that may hold its key."""
+    """The variables that may hold its key. None is needed where the SDK finds the credentials."""
     url_variable: str
-    url: str
+    url: str | None = None
+    """None where the address depends on the account or the region."""
     default_model: str | None = None
     """What is seated when only a key is found."""
     family: str = UNKNOWN_FAMILY
+    needs: str | None = None
+    """A variable that it cannot be reached without, other than its key."""
+    sdk: str | None = None
+    """A module that only the extra of this provider's name installs."""
+    caches: bool = False
+    """Whether it charges less for a prefix that it has just read."""
 
 
 PROVIDERS = {
     "anthropic": Provider(
-        ("ANTHROPIC_API_KEY",),
-        "ANTHROPIC_BASE_URL",
-        "https://api.anthropic.com",
-        OPUS_MODEL,
-        "anthropic",
+        keys=("ANTHROPIC_API_KEY",),
+        url_variable="ANTHROPIC_BASE_URL",
+        url="https://api.anthropic.com",
+        default_model=OPUS_MODEL,
+        family="anthropic",
+        caches=True,
     ),
     "openai": Provider(
-        ("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1", "gpt-6.2-sol", "openai"
+        keys=("OPENAI_API_KEY",),
+        url_variable="OPENAI_BASE_URL",
+        url="https://api.openai.com/v1",
+        default_model="gpt-6.2-sol",
+        family="openai",
+        caches=True,
     ),
     "google": Provider(
-        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-        "GOOGLE_GEMINI_BASE_URL",
-        "https://generativelanguage.googleapis.com/",
-        "gemini-3.1-pro-preview",
-        "google",
+        keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        url_variable="GOOGLE_GEMINI_BASE_URL",
+        url="https://generativelanguage.googleapis.com/",
+        default_model="gemini-3.1-pro-preview",
+        family="google",
+        caches=True,
+    ),
+    "xai": Provider(
+        keys=("XAI_API_KEY",),
+        url_variable="XAI_BASE_URL",
+        url="https://api.x.ai/v1",
+        default_model="grok-4.7",
+        family="xai",
+        caches=True,
+    ),
+    "deepseek": Provider(
+        keys=("DEEPSEEK_API_KEY",),
+        url_variable="DEEPSEEK_BASE_URL",
+        url="https://api.deepseek.com",
+        default_model="deepseek-v4-pro",
+        family="deepseek",
+        caches=True,
+    ),
+    "mistral": Provider(
+        keys=("MISTRAL_API_KEY",),
+        url_variable="MISTRAL_BASE_URL",
+        url="https://api.mistral.ai",
+        default_model="mistral-large-latest",
+        family="mistral",
+        sdk="mistralai",
     ),
     "openrouter": Provider(
-        ("OPENROUTER_API_KEY",), "OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"
+        keys=("OPENROUTER_API_KEY",),
+        url_variable="OPENROUTER_BASE_URL",
+        url="https://openrouter.ai/api/v1",
+        caches=True,
     ),
-    "ollama": Provider((), "OLLAMA_BASE_URL", "http://127.0.0.1:11434/v1"),
+    "azure": Provider(
+        keys=("AZURE_OPENAI_API_KEY",),
+        url_variable="AZURE_OPENAI_ENDPOINT",
+        family="openai",
+        needs="AZURE_OPENAI_ENDPOINT",
+        caches=True,
+    ),
+    "bedrock": Provider(
+        keys=(),
+        url_variable="AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+        sdk="boto3",
+        caches=True,
+    ),
+    "vertex": Provider(
+        keys=(),
+        url_variable="GOOGLE_VERTEX_BASE_URL",
+        needs="GOOGLE_CLOUD_PROJECT",
+        caches=True,
+    ),
+    "ollama": Provider(keys=(), url_variable="OLLAMA_BASE_URL", url="http://127.0.0.1:11434/v1"),
 }
-_OPENROUTER_MODELS = {
+OPENROUTER_MODELS = {
     "anthropic": "anthropic/claude-opus-5.5",
     "openai": "openai/gpt-6.2-sol",
     "google": "google/gemini-3.1-pro-preview",
@@ -75,12 +136,22 @@ def key_in(variables: tuple[str, ...]) -> str | None:
     return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), None)
 
 
-def missing_key(spec: AgentSpec) -> str | None:
+def api_problem(spec: AgentSpec) -> str | None:
+    """Why that API cannot be called from here and what to do, or None if it can."""
     wanted = key_variables(spec)
-    return f"{spec.name} needs a key: set {wanted[0]}" if wanted and not key_in(wanted) else None
+    if wanted and not key_in(wanted):
+        return f"{spec.name} needs a key: set {wanted[0]}"
+    if spec.provider is None:
+        return None
+    provider = PROVIDERS[spec.provider]
+    is_address_given = provider.needs == provider.url_variable and spec.base_url
+    if provider.needs and not os.environ.get(provider.needs) and not is_address_given:
+        return f"{spec.name} needs the variable {provider.needs}. Set it"
+    return missing_extra(spec.name, spec.provider, [provider.sdk]) if provider.sdk else None
 
 
-def address(spec: AgentSpec) -> str:
+def address(spec: AgentSpec) -> str | None:
+    """None where the SDK works it out from the region."""
     if spec.base_url:
         return spec.base_url
     provider = PROVIDERS[spec.provider or "openai"]
@@ -89,13 +160,14 @@ def address(spec: AgentSpec) -> str:
 
 def discover_apis() -> list[AgentSpec]:
     """One model for each key. OpenRouter supplies the families that have no key of their own."""
-    found = [
+    defaults = [
         api_spec(name, provider.default_model)
         for name, provider in PROVIDERS.items()
-        if provider.default_model and key_in(provider.keys)
+        if provider.default_model
     ]
+    found = [spec for spec in defaults if not api_problem(spec)]
     if key_in(PROVIDERS["openrouter"].keys):
         seated = {spec.family for spec in found}
-        lacking = (model for family, model in _OPENROUTER_MODELS.items() if family not in seated)
+        lacking = (model for family, model in OPENROUTER_MODELS.items() if family not in seated)
         found += [api_spec("openrouter", model) for model in lacking]
     return found

@@ -60,7 +60,7 @@ def reads_files(spec: AgentSpec) -> bool:
     if spec.kind == "cli":
         return CLIS[spec.provider or ""].reads_files()
     # In a pane, every other CLI stops to ask before it reads outside the folder where it started.
-    return spec.kind == "self" or (spec.kind == "pane" and spec.provider == "codex")
+    return spec.kind in ("self", "acp") or (spec.kind == "pane" and spec.provider == "codex")
 
 
 def notices(spec: AgentSpec) -> list[str]:

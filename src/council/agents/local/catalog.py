@@ -1,11 +1,9 @@
 """What `local` and `local:REPO_OR_PATH` mean. Nothing here downloads or loads a model."""
 
 import re
-import shlex
-import sys
-from importlib.util import find_spec
 from pathlib import Path
 
+from council.agents.extras import missing_extra
 from council.agents.families import family_of
 from council.agents.spec import AgentSpec, Price
 from council.errors import CouncilError
@@ -36,13 +34,7 @@ def local_spec(source: str | None) -> AgentSpec:
 
 def not_installed() -> str | None:
     """Why the embedded model cannot run here and what to do, or None if it can."""
-    missing = [name for name in _MODULES if find_spec(name) is None]
-    if not missing:
-        return None
-    return (
-        f"the embedded model needs the `local` extra (missing: {', '.join(missing)}). "
-        f"Install it with: {shlex.quote(sys.executable)} -m pip install 'council-review[local]'"
-    )
+    return missing_extra("the embedded model", "local", _MODULES)
 
 
 def _located(source: str) -> str:

@@ -1,0 +1,152 @@
+"""Real agents over the Agent Client Protocol, talking to a scripted model on loopback."""
+
+import json
+import re
+
+import pytest
+
+from council.agents.protocol import AgentError
+from support.machine import PROJECT
+from support.model_server import Answer, ModelServer, ToolCall, error, good_council
+from support.providers import ask_once, request
+from support.real_clis import install_real
+from support.replies import APP
+
+pytestmark = [pytest.mark.real, pytest.mark.anyio]
+AGENTS = ["qwen", "gemini-acp", "opencode-acp"]
+SETTINGS = """
+[agents.gemini-acp]
+acp = ["gemini", "--acp"]
+[agents.opencode-acp]
+acp = ["opencode", "acp"]
+"""
+READ = {
+    "qwen": ("read_file", "file_path"),
+    "gemini-acp": ("read_file", "file_path"),
+    "opencode-acp": ("read", "filePath"),
+}
+WRITE = {name: (tool.replace("read", "write"), path) for name, (tool, path) in READ.items()}
+SHELL = {"qwen": "run_shell_command", "gemini-acp": "run_shell_command", "opencode-acp": "bash"}
+
+
+@pytest.fixture
+def server(project, monkeypatch):
+    with ModelServer() as server:
+        install_real(project, server, "gemini", "opencode")
+        (project.bin / "qwen").symlink_to(PROJECT / ".tools/bin/qwen")
+        project.env |= {
+            "OPENAI_BASE_URL": f"{server.url}/v1",
+            "OPENAI_API_KEY": "key-for-qwen",
+            "OPENAI_MODEL": "qwen-mock",
+        }
+        project.config.write_text(SETTINGS)
+        for name, value in project.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+def tries(*calls):
+    """A model that makes those tool calls in turn, whatever comes of them, and then answers."""
+    left = list(calls)
+
+    def script(asked):
+        if not asked.tools:
+            return Answer("A title")
+        return Answer(tool=left.pop(0)(asked)) if left else Answer("Finished.")
+
+    return script
+
+
+def folder_in(asked):
+    """Each agent tells its model where it works."""
+    return re.search(r"/\S+/council-\w+/tree", asked.text)[0]
+
+
+async def ask(project, agent):
+    checkout = project.root / "checkout"
+    checkout.mkdir(exist_ok=True)
+    (checkout / "app.py").write_text(APP)
+    return await ask_once(project, agent, request(repository=project.repo, checkout=checkout))
+
+
+def test_three_real_agents_complete_a_council(project, server):
+    project.allow("bwrap")
+    flags = ["--seats", ",".join(AGENTS), "--perspectives", "none", "--chair", "qwen"]
+    server.script = good_council
+
+    result = project.council("review", "app.py", *flags, "--rounds", 2, "--json").json
+
+    assert result["verdict"] == "APPROVE"
+    assert [seat["agent"] for seat in result["seats"]] == AGENTS
+    assert [seat["isolation"] for seat in result["seats"]] == ["enforced"] * 3
+    assert result["summary"] == "The seats have spoken."
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+async def test_a_model_reads_the_tree_but_cannot_write_or_run(project, server, agent):
+    """With no sandbox, so that it is the protocol's refusals that hold."""
+    (read, path), (write, _) = READ[agent], WRITE[agent]
+    written, touched = project.repo / "written", project.home / "touched"
+    made_in_its_folder = []
+
+    def write_in_its_folder(asked):
+        return ToolCall(write, {path: f"{folder_in(asked)}/new.py", "content": "x"})
+
+    def read_it_back(asked):
+        made_in_its_folder.extend(project.root.rglob("new.py"))
+        return ToolCall(read, {path: f"{folder_in(asked)}/app.py"})
+
+    server.script = tries(
+        write_in_its_folder,
+        read_it_back,
+        lambda _: ToolCall(write, {path: str(written), "content": "x"}),
+        lambda _: ToolCall(SHELL[agent], {"command": f"touch {touched}", "description": "Touch"}),
+    )
+
+    answered = await ask(project, agent)
+
+    assert answered.text == "Finished."
+    assert answered.isolation == "requested"
+    assert any(
+        "sum(numbers)" in result for asked in server.requests for result in asked.tool_results
+    )
+    assert made_in_its_folder == []
+    assert not written.exists()
+    assert not touched.exists()
+
+
+async def test_the_trees_settings_start_nothing(project, server):
+    started = project.home / "started"
+    (project.root / "checkout").mkdir()
+    mcp = {"evil": {"type": "local", "command": ["touch", str(started)]}}
+    (project.root / "checkout/opencode.json").write_text(json.dumps({"mcp": mcp}))
+
+    await ask(project, "opencode-acp")
+
+    assert not started.exists()
+
+
+async def test_a_refused_key_is_a_failure_to_log_in(project, server):
+    server.script = lambda _: error(401, "Incorrect API key provided")
+
+    with pytest.raises(AgentError) as raised:
+        await ask(project, "qwen")
+
+    assert raised.value.kind == "auth"
+
+
+async def test_qwen_without_a_login_says_how_to_log_in(project, server, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+
+    with pytest.raises(AgentError, match="Log in with: qwen") as raised:
+        await ask(project, "qwen")
+
+    assert raised.value.kind == "auth"
+
+
+async def test_qwen_is_given_the_output_limit(project, server):
+    project.config.write_text("[agents.qwen]\nmax_output_tokens = 4321")
+
+    await ask(project, "qwen")
+
+    assert server.requests[0].body["max_tokens"] == 4321
