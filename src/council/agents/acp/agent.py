@@ -19,7 +19,7 @@ from council.agents.acp.launch import command_for, environment_for, sandbox_for
 from council.agents.acp.pipes import Pipes
 from council.agents.acp.session import Session
 from council.agents.acp.workspace import copy_without_agent_settings
-from council.agents.failures import classify
+from council.agents.failures import classify, retry_delay
 from council.agents.families import family_of
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, AgentError, FailureKind, Reply, Request
@@ -67,11 +67,14 @@ class AcpAgent:
             sandbox = sandbox_for(bwrap, request, folder) if bwrap else []
             argv = [*sandbox, *command_for(self._spec, may_write)]
             env = environment_for(self._spec, request, may_write)
-            env |= {"TMPDIR": str(scratch), "PWD": str(folder)}
+            # A command such as `npx agent` or `python -m agent` runs what it finds where it starts.
+            (empty := scratch / "empty").mkdir()
+            cwd = folder if may_write else empty
+            env |= {"TMPDIR": str(scratch), "PWD": str(cwd)}
             client, log = SeatClient(folder, may_write), scratch / "stderr.log"
             sets_model = not (self._program and self._program.model_flag)
             try:
-                async with _session(argv, folder, env, log, client) as session:
+                async with _session(argv, cwd, env, log, client) as session:
                     offered = await session.open(folder, may_write)
                     await session.configure(offered, self._spec, sets_model)
                     await session.ask(request.prompt)
@@ -147,7 +150,7 @@ class AcpAgent:
     def _failure(self, kind: FailureKind, said: str) -> AgentError:
         login = self._program.login if self._program else Path(self._spec.command[0]).name
         hint = f". Log in with: {login}" if kind == "auth" else ""
-        return AgentError(kind, one_line(said, 400) + hint)
+        return AgentError(kind, one_line(said, 400) + hint, retry_after=retry_delay(said))
 
 
 async def _folder_for(request: Request, scratch: Path) -> Path:
@@ -163,11 +166,11 @@ async def _folder_for(request: Request, scratch: Path) -> Path:
 
 @asynccontextmanager
 async def _session(
-    argv: list[str], folder: Path, env: dict[str, str], log: Path, client: SeatClient
+    argv: list[str], cwd: Path, env: dict[str, str], log: Path, client: SeatClient
 ) -> AsyncIterator[Session]:
     with ExitStack() as files:
         stderr = files.enter_context(log.open("wb"))
-        async with process.started(argv, cwd=folder, env=env, stderr=stderr) as child:
+        async with process.started(argv, cwd=cwd, env=env, stderr=stderr) as child:
             files.enter_context(child)
             assert child.stdin
             assert child.stdout

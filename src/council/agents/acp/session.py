@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from acp import PROTOCOL_VERSION, schema, text_block
+from acp import PROTOCOL_VERSION, schema
 from acp.client.connection import ClientSideConnection
 
 from council.agents.acp.client import SeatClient
@@ -81,8 +81,8 @@ class Session:
 
     async def ask(self, prompt: str) -> None:
         for text in (prompt, *[_AFTER_A_REFUSAL] * _MOST_REMINDERS):
-            turn = await self.connection.prompt(session_id=self.id, prompt=[text_block(text)])
-            self.turns.append(turn)
+            block = schema.TextContentBlock(type="text", text=text)
+            self.turns.append(await self.connection.prompt(session_id=self.id, prompt=[block]))
             if self.client.answer.strip() or not self.client.was_refused:
                 return
 
