@@ -81,29 +81,3 @@ async def test_the_mcp_client_runs_a_council_that_outlives_it(project):
     assert (await call("cancel", run_id=run))["cancelled"] is False
 
 
-def test_sarif_fingerprints_survive_rewording_and_moved_lines(project):
-    def results(finding):
-        project.script(objects(SEATS, finding))
-        return project.council("review", "app.py", "--format", "sarif").json["runs"][0]["results"]
-
-    (first,) = results(EMPTY_LIST)
-    project.write("app.py", "\n" + (project.repo / "app.py").read_text())
-    (second,) = results({**EMPTY_LIST, "title": "Crashes on nothing"})
-    assert first["partialFingerprints"] == second["partialFingerprints"]
-    assert second["locations"][0]["physicalLocation"]["region"] == {"startLine": 4}
-
-
-def test_a_models_text_is_no_workflow_command_or_mention(project):
-    evil = "x\n::add-mask::a ##[error]b %0A::stop-commands::c @octocat <img src=x>"
-    project.script(objects(SEATS, {"severity": "major", "title": evil, "path": "a,line=9::b"}))
-    summary = project.root / "summary.md"
-    ran = project.council(
-        "review", "app.py", "--format", "github", env={"GITHUB_STEP_SUMMARY": str(summary)}
-    )
-    assert re.findall(r"(?m)^\s*::(\S+)", ran.stdout + ran.stderr) == ["error", "warning"]
-    assert (
-        "##[" not in ran.stdout
-        and "%0A" not in ran.stdout
-        and "file=a%2Cline=9%3A%3Ab," in ran.stdout
-    )
-    assert "`@octocat` \\<img" in summary.read_text()

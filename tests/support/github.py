@@ -5,6 +5,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from support.replies import APP
+
 REPOSITORY = "acme/shop"
 URL = f"https://github.com/{REPOSITORY}"
 WORKFLOW = "github-actions[bot]"
@@ -63,3 +65,14 @@ class GitHub:
         """The arguments of each call of `gh`."""
         log = self.folder / "requests.jsonl"
         return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
+
+
+def with_pull_request(machine):
+    """Pull request 7 adds app.py, on the branch that is checked out. The seats approve."""
+    machine.commit({"README.md": "A shop\n"})
+    machine.seat_agents(settings='chair = "none"')
+    github = GitHub(machine)
+    machine.git("switch", "-qc", "topic")
+    machine.commit({"app.py": APP})
+    github.push()
+    return github
