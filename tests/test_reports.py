@@ -155,7 +155,7 @@ def test_a_continued_review_says_what_became_of_each_finding(shown):
         ("unanswered", "A typo"),
         ("new", "A crash"),
     ]:
-        assert re.search(rf"{state}(:|, at app.py:3\))? {title}|{title} \({state}\)", text)
+        assert re.search(rf"(?i){state}(:|, at app.py:3\))? {title}", text)
 
 
 def test_objections_that_rest_on_dismissed_findings_show_them(shown):

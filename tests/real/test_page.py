@@ -48,7 +48,9 @@ def test_a_lead_can_click_from_a_decision_to_its_line(project, visit):
         chair(decisions=[decision]),
     )
     project.council("review", "app.py")
+
     page = visit()
+
     expect(page.locator("h1")).to_have_text("ITERATE")
     roles = (
         page.locator(".grid tbody tr")
@@ -56,20 +58,45 @@ def test_a_lead_can_click_from_a_decision_to_its_line(project, visit):
         .evaluate_all("all => all.map(cell => cell.ariaLabel)")
     )
     assert roles == ["raised", "no stance", "no stance", "agreed", "disputed"]
+
     page.locator("#decisions a").click()
     page.locator("#F1").get_by_text("app.py:3").click()
+
     expect(page.locator(".line:has(+ #at-F1)")).to_contain_text("return total")
     expect(page.locator("#at-F1")).to_be_in_viewport()
     expect(page.locator("#votes")).to_contain_text("→ object")
     expect(page.locator(".timeline tbody tr")).to_have_count(11)
+
+
+def test_the_page_works_by_keyboard_in_the_dark_and_on_paper(project, visit):
+    project.council("review", "app.py")
+    page = visit()
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+
     page.locator("#reviews summary").first.focus()
     page.keyboard.press("Enter")
-    expect(page.locator(".prose").first).to_be_visible()
-    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
+
+    expect(page.locator(".prose").first).to_be_visible()
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
     page.emulate_media(media="print")
+
     assert page.locator(".prose").last.evaluate("review => review.checkVisibility()")
+
+
+def test_other_wordings_open_from_a_fold(project, visit):
+    reworded = {**EMPTY_LIST, "detail": "With no numbers, ZeroDivisionError is raised."}
+    project.script(objects(SEATS[:4]), objects(SEATS[4:], reworded))
+    project.council("review", "app.py")
+
+    card = visit().locator("#F1")
+
+    expect(card.locator("p:visible", has_text="ZeroDivisionError")).to_have_count(1)
+
+    card.get_by_text("In the other seats' words").click()
+
+    expect(card.get_by_text("With no numbers")).to_be_visible()
 
 
 def test_hostile_text_stays_text(project, visit):
@@ -88,7 +115,9 @@ def test_hostile_text_stays_text(project, visit):
         ),
     )
     project.council("review", name, "--check", f"cat '{name}'; exit 1")
+
     page = visit()
+
     assert page.locator("script, img, a:not([href^='#'])").count() == 0
     expect(page.locator(".summary")).to_contain_text(evil)
 
@@ -104,10 +133,14 @@ def test_two_hundred_findings(project, visit):
         objects("contrarian", *({"severity": "major", "title": title} for title in titles))
     )
     project.council("review", "app.py")
+
     page = visit()
+
     expect(page.locator(".finding > summary:visible")).to_have_count(12)
+
     page.get_by_text("188 more").click()
     page.get_by_role("link", name="F200", exact=True).click()
+
     expect(page.locator("#F200")).to_be_in_viewport()
 
 
@@ -116,5 +149,7 @@ def test_a_loop_shows_what_each_iteration_opened_and_closed(project, visit):
         *({"stage": "plan", "reply": f"# Plan {n}", "times": 1} for n in (1, 2)),
         objects("critic", times=1),
     )
+
     project.council("ralplan", "a task")
+
     expect(visit().locator("#iterations .tag")).to_have_text(["opened", "closed"])

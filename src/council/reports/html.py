@@ -47,7 +47,10 @@ def page(data: PageData) -> str:
     result = data.result
     unverified = result.unverified if result else []
     reader = MarkdownIt("commonmark", {"html": False}).enable("table")
-    reader.disable(["link", "image", "autolink", "reference", "heading", "lheading"])
+    reader.disable(["link", "image", "autolink", "reference", "lheading"])
+    # A model's heading must not pass for one of the page's own.
+    reader.add_render_rule("heading_open", lambda *_: "<p><b>")
+    reader.add_render_rule("heading_close", lambda *_: "</b></p>")
     spans = MarkdownIt("zero").enable("backticks")  # `__init__` in a title is not bold type.
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),

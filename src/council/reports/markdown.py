@@ -53,6 +53,7 @@ def _lines(text: str, unverified: Collection[str]) -> str:
     for line in text.split("\n"):
         indent = " " * (len(line) - len(line.lstrip()))
         inert = _EMPHASIS.sub(r"**\1**", inline(re.sub(r"^\s*\* ", "- ", line), unverified))
+        inert = re.sub(r"^#+ (.+)", r"**\1**", inert)
         lines.append(indent + _OPENS_A_BLOCK.sub(r"\1\\\2", inert))
     return "\n".join(lines).strip()
 
@@ -136,7 +137,7 @@ def _findings(result: Result) -> Iterator[str]:
         yield _section(title, items, "" if result.answers else empty)
     yield _section("Neither agreed nor disputed", described(_with(live, "open")))
     yield _section(
-        "Unanswered: no seat said whether these are fixed",
+        "Unanswered",
         described(finding for finding in result.unanswered if not finding.dismissed),
     )
     folded = (f for f in wording.findings_of(result) if f.dismissed and f not in grounds)

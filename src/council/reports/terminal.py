@@ -147,13 +147,14 @@ def _findings(
 ) -> Iterator[RenderableType]:
     rows = []
     for rank, finding in enumerate(findings[:_MOST_FINDINGS]):
-        lines = [_said(finding.title, outcome, "bold", limit=200)]
+        title_line = _said(finding.title, outcome, "bold", limit=200)
         if age := wording.age(finding, outcome):
-            lines[0] = Text.assemble(lines[0], (f" ({age})", "magenta"))
+            title_line = Text.assemble((f"{age.capitalize()}: ", "magenta"), title_line)
         if rank < _FINDINGS_IN_FULL or finding.severity != "minor":
-            lines += _particulars(finding, outcome)
+            lines = [title_line, *_particulars(finding, outcome)]
+            lines += [Text()] if finding is not findings[-1] else []
         else:
-            lines[0] = Text.assemble(lines[0], " ", plain(finding.place, "cyan"))
+            lines = [Text.assemble(title_line, " ", plain(finding.place, "cyan"))]
         severity = plain(finding.severity, COLOURS.get(finding.severity, "dim"))
         rows.append((plain(finding.id, "bold"), severity, Text("\n").join(lines)))
     yield from _section(title, rows)
@@ -189,7 +190,9 @@ def _closing(
     yield from _section(
         "Caveats", [(plain("!", "yellow"), plain(note, limit=500)) for note in notes]
     )
-    yield from (Text(), Text(wording.spending(outcome.usage), "dim"))
+    # By now the first line may have scrolled away.
+    word = wording.heading(outcome) if isinstance(outcome, Result) else outcome.status.upper()
+    yield from (Text(), Text(f"{word} after {wording.spending(outcome.usage)}", "dim"))
 
 
 def footer(outcome: Result | LoopResult) -> list[str]:

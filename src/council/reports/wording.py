@@ -52,7 +52,8 @@ def since_last_review(result: Result) -> str | None:
     new = sum(age(finding, result) == "new" for finding in result.open_findings)
     parts = [f"{states['fixed']} fixed", f"{states['open']} still open"]
     parts += [f"{states['unanswered']} unanswered"] if states["unanswered"] else []
-    return ", ".join([*parts, f"{new} new"])
+    meaning = ". No seat said whether the unanswered are fixed" if states["unanswered"] else ""
+    return ", ".join([*parts, f"{new} new"]) + meaning
 
 
 def age(finding: Finding, outcome: Result | LoopResult) -> str | None:
@@ -124,7 +125,7 @@ def doubts(finding: Finding) -> list[tuple[str, str]]:
     views = []
     for stance in finding.stances:
         if stance.stance == "dispute":
-            view = "concedes" if stance.seat in finding.raised_by else "disputes"
+            view = "disputes"
         elif stance.stance == "unsure":
             view = "is unsure"
         elif stance.severity not in (None, finding.severity) and stance.reason:
