@@ -221,7 +221,9 @@ def test_a_review_too_large_to_carry_whole_is_never_reused():
     assert "no room for the last" in carried.warnings[-1]
 
 
-@pytest.mark.parametrize("line", ["", "v1 AAAA", "v1 A", "v2 eJyrrgUAAXUA+Q==", "v1 eJyrrgUAAXUA+Q=="])
+@pytest.mark.parametrize(
+    "line", ["", "v1 AAAA", "v1 A", "v2 eJyrrgUAAXUA+Q==", "v1 eJyrrgUAAXUA+Q=="]
+)
 def test_state_that_is_damaged_or_of_another_version_is_no_state(line):
     assert read_state(f"{COMMENT_MARK}\n<!-- council:state {line} -->\n") is None
 

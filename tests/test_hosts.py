@@ -1,13 +1,12 @@
 """Skills, and the MCP server."""
 
 import json
-import re
 import sys
 
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from support.replies import EMPTY_LIST, SEATS, objects
+from support.replies import SEATS, objects
 
 
 def files_under(folder):
@@ -88,5 +87,3 @@ async def test_the_mcp_client_runs_a_council_that_outlives_it(project):
     assert (await call("wait", run_id=run))["verdict"] == "REJECT"
     assert (await call("dismiss", run_id=run, finding="F1", reason="Guarded"))["dismissed"] == "F1"
     assert (await call("cancel", run_id=run))["cancelled"] is False
-
-
