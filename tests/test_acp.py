@@ -193,7 +193,7 @@ async def test_the_trees_own_agent_settings_are_not_in_the_folder(acp):
 
     await acp.ask()
 
-    assert acp.log[0]["files"] == ["app.py"]
+    assert {"files": ["app.py"]} in acp.log
 
 
 async def test_an_agent_that_stops_at_a_refusal_is_told_to_go_on(acp):

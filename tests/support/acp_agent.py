@@ -51,20 +51,15 @@ def take_turn(steps):
     return ending
 
 
-note(
-    {
-        "pid": os.getpid(),
-        "argv": sys.argv[3:],
-        "env": dict(os.environ),
-        "files": [p.name for p in Path().iterdir()],
-    }
-)
+note({"pid": os.getpid(), "argv": sys.argv[3:], "env": dict(os.environ)})
 while True:
     asked = receive()
     match asked.get("method"):
         case "initialize":
             send(id=asked["id"], result={"protocolVersion": script.get("version", 1)})
         case "session/new":
+            os.chdir(asked["params"]["cwd"])
+            note({"files": [path.name for path in Path().iterdir()]})
             send(id=asked["id"], result={"sessionId": "s", **script["session"]})
         case "session/set_config_option":
             send(id=asked["id"], result={"configOptions": script["session"]["configOptions"]})
