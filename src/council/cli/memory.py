@@ -20,23 +20,35 @@ def _root() -> Path:
     return project_root(Path.cwd())
 
 
-def _judge(run: str, name: str, dismissed: bool, reason: str) -> None:
+def _judge(run: str, name: str, dismissed: bool, reason: str, share: bool = False) -> None:
     from council.artifacts.sources import as_text
     from council.cli.output import say
     from council.memory.lessons import judge
+    from council.memory.shared import SHARED_FILE, is_ignored_by_git, shared_dismissals
     from council.runs.folder import find_run
 
-    finding = judge(find_run(run, Path.cwd()), name, _root(), dismissed, as_text(reason))
+    root = _root()
+    shared_before = [] if dismissed else shared_dismissals(root)
+    finding = judge(find_run(run, Path.cwd()), name, root, dismissed, as_text(reason), share)
     say(f"{'Dismissed' if dismissed else 'Confirmed'} {finding.id}: {finding.title}")
+    if share:
+        say(f"Commit {SHARED_FILE}. It holds for every change that starts from that commit.")
+        if is_ignored_by_git(root):
+            say(f"git ignores that file here. Add it with: git add --force {SHARED_FILE}")
+    elif shared_before and len(shared_dismissals(root)) < len(shared_before):
+        say(f"Took its dismissal out of {SHARED_FILE}. Commit that file.")
 
 
 def dismiss(
     run: NamedRun,
     finding: FindingName,
     reason: Annotated[str, Option(metavar="TEXT", help="Why. Later councils are told.")],
+    share: Annotated[
+        bool, Option("--share", help="Also write it to a file to commit, for colleagues and CI.")
+    ] = False,
 ) -> None:
     """Say that a finding is wrong. If it returns, it is folded away."""
-    _judge(run, finding, True, reason)
+    _judge(run, finding, True, reason, share)
 
 
 def confirm(
@@ -44,7 +56,7 @@ def confirm(
     finding: FindingName,
     reason: Annotated[str, Option(metavar="TEXT", help="What you saw.")] = "",
 ) -> None:
-    """Say that a finding is real. The perspectives that raised it remember."""
+    """Say that a finding is real, which undoes a dismissal. Those who raised it remember."""
     _judge(run, finding, False, reason)
 
 

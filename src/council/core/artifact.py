@@ -26,6 +26,9 @@ class Excerpt(Record):
     reason: str = ""
     """Why it is shown, such as "calls save"."""
 
+    def holds(self, path: str | None, line: int | None) -> bool:
+        return path == self.path and 0 <= (line or 0) - self.line <= self.text.count("\n")
+
     @property
     def numbered(self) -> str:
         lines = enumerate(self.text.split("\n"), self.line)

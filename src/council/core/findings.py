@@ -9,6 +9,9 @@ from council.core.replies import Severity
 Evidence = Literal["quoted", "not_found", "none"]
 Status = Literal["agreed", "disputed", "open"]
 
+MOST_EXCERPTS = 4
+"""For one claim or finding."""
+
 
 class Claim(Record):
     """What one seat said. Only the place is ever corrected, and only from the quote."""
@@ -37,6 +40,7 @@ class Stance(Record):
     severity: Severity | None = None
     """The weight that the seat would give it."""
     same_as: str | None = None
+    """The id of a finding that the seat takes for the same defect."""
 
 
 class Measurement(Record):
@@ -85,6 +89,7 @@ class Finding(Record):
     status: Status = "open"
     raised_by: list[str]
     members: list[Claim]
+    """The first is the one whose words are shown."""
     merged: list[str] = []
     """The ids of the findings that were joined to this one in round 2."""
     stances: list[Stance] = []
@@ -107,7 +112,14 @@ class Finding(Record):
 
     @property
     def disputed_by(self) -> list[str]:
-        return [stance.seat for stance in self.stances if stance.stance == "dispute"]
+        """To call it a duplicate of what it was then joined to is not to dispute it."""
+        agreeing = {stance.seat for stance in self.stances if stance.stance == "agree"}
+        disputing = (
+            stance.seat
+            for stance in self.stances
+            if stance.stance == "dispute" and not (self.merged and stance.same_as in self.ids)
+        )
+        return [seat for seat in dict.fromkeys(disputing) if seat not in agreeing]
 
     @property
     def held_by(self) -> list[str]:

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from itertools import count
 
 from council.core.artifact import Excerpt
-from council.core.findings import Claim, Finding, Stance, Status
-from council.core.replies import SEVERITIES, Cross, Review, Severity
+from council.core.findings import Claim, Finding, Status
+from council.core.replies import Cross, Review, Severity
 from council.core.result import Verdict
 from council.core.rounds import Round
+from council.findings.members import EVIDENCE_ORDER, new_finding, with_members, worst
 from council.findings.merge import absorb, merge
 
 # How often a finding raised by one to five reviewers was a known defect: docs/findings.md.
@@ -36,7 +37,7 @@ def claims_in(answers: Round[Review] | Round[Cross]) -> list[Claim]:
 
 def collate(claims: Sequence[Claim]) -> list[Finding]:
     """Duplicates merged, in rank order, and numbered."""
-    return numbered([_finding(group) for group in merge(claims)])
+    return numbered([new_finding(group) for group in merge(claims)])
 
 
 def numbered(findings: Sequence[Finding]) -> list[Finding]:
@@ -55,20 +56,10 @@ def with_late_claims(
     merged = list(findings)
     for index, group in enumerate(groups):
         if index < len(findings):
-            merged[index] = findings[index].copy_with(**_from_members(group))
+            merged[index] = _with_late_members(findings[index], group)
         else:
-            merged.append(_finding(group, f"F{next(numbers)}"))
+            merged.append(new_finding(group, f"F{next(numbers)}"))
     return merged
-
-
-def with_stances(findings: Sequence[Finding], cross: Round[Cross]) -> list[Finding]:
-    stances: dict[str, dict[str, Stance]] = {finding.id: {} for finding in findings}
-    for said in cross.statements:
-        for position in said.reply.stances:
-            if position.finding in stances:
-                stance = Stance(seat=said.seat, stance=position.stance, reason=position.reason)
-                stances[position.finding][said.seat] = stance
-    return [f.copy_with(stances=list(stances[f.id].values())) for f in findings]
 
 
 def settled(
@@ -83,33 +74,17 @@ def settled(
     return [finding.copy_with(status=_status(finding, voters)) for finding in ranked]
 
 
+def _with_late_members(finding: Finding, group: Sequence[Claim]) -> Finding:
+    added = group[len(finding.members) :]
+    severity = worst([finding.severity, *(claim.severity for claim in added)])
+    return with_members(finding, added, severity) if added else finding
+
+
 def _status(finding: Finding, voters: Collection[str]) -> Status:
     if finding.disputed_by:
         return "disputed"
-    return "agreed" if len(voters) > 1 and set(voters) <= set(finding.held_by) else "open"
-
-
-def _finding(group: Sequence[Claim], name: str = "") -> Finding:
-    shown = group[0]
-    # The shown wording may lack the place or the quote that another member gave.
-    anchor = min(group, key=lambda claim: (claim.evidence != "quoted", claim.path is None))
-    return Finding.model_validate(
-        {
-            **shown.model_dump(include={"title", "detail", "fix"}),
-            **anchor.model_dump(include={"path", "line", "quote", "evidence"}),
-            "see": [excerpt for claim in group for excerpt in claim.see][:4],
-            **_from_members(group),
-            "id": name,
-        }
-    )
-
-
-def _from_members(group: Sequence[Claim]) -> dict[str, object]:
-    return {
-        "severity": min((claim.severity for claim in group), key=SEVERITIES.index),
-        "raised_by": list(dict.fromkeys(claim.seat for claim in group)),
-        "members": list(group),
-    }
+    unsure = {stance.seat for stance in finding.stances if stance.stance == "unsure"}
+    return "agreed" if len(voters) > 1 and set(voters) <= set(finding.held_by) - unsure else "open"
 
 
 def _rank(finding: Finding) -> tuple[bool, bool, bool, float, int]:
@@ -119,7 +94,7 @@ def _rank(finding: Finding) -> tuple[bool, bool, bool, float, int]:
         proof is not None and not proof.reproduced,
         not finding.reproduced or finding.severity == "minor",
         -_HARM[finding.severity] * _likelihood(finding),
-        ("quoted", "none", "not_found").index(finding.evidence),
+        EVIDENCE_ORDER.index(finding.evidence),
     )
 
 

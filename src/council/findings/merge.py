@@ -3,9 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
-from statistics import fmean
+from collections.abc import Iterable, Iterator, Sequence
 
 from council.core.findings import Claim
 from council.findings.similarity import SAME_DEFECT, Similarity
@@ -15,13 +13,11 @@ _CANDIDATES = 10
 _NEIGHBOURS = 12
 _TELLING_WORDS = 16
 _SAMPLE = 5
-# Each wording is a noisy sample of a defect, so likeness to a group says more than to one claim.
-_GROUP_BONUS = 0.25
 _FULLNESS = 0.6
 
 
 def merge(claims: Sequence[Claim]) -> list[list[Claim]]:
-    """Average linkage, in order of first mention. A group's first claim is the one to show."""
+    """Average linkage, in order of first mention. Each group has its most typical claim first."""
     grouping = _Grouping(claims, [[index] for index in range(len(claims))], fixed=0)
     return [[claims[index] for index in grouping.typical_first(group)] for group in grouping.run()]
 
@@ -36,16 +32,23 @@ def absorb(groups: Sequence[Sequence[Claim]], late: Sequence[Claim]) -> list[lis
     ]
 
 
+def seats_that_listed_apart(ours: Iterable[Claim], theirs: Iterable[Claim]) -> set[str]:
+    """Those that wrote, in one reply, a claim of each side. To repeat one is not to list two."""
+    said: dict[tuple[str, int, int], set[tuple[str, str]]] = defaultdict(set)
+    for claim in ours:
+        said[claim.seat, claim.round, claim.part].add(_wording(claim))
+    return {c.seat for c in theirs if said[c.seat, c.round, c.part] - {_wording(c)}}
+
+
 class _Grouping:
     def __init__(self, claims: Sequence[Claim], groups: list[list[int]], fixed: int) -> None:
         """The first `fixed` groups are never joined to each other."""
         self._similarity = Similarity(claims)
-        self._between = cache(self._similarity.between)
         self._groups, self._fixed = groups, fixed
         self._home = {index: number for number, group in enumerate(groups) for index in group}
 
     def run(self) -> list[list[int]]:
-        scored = ((self._between(*pair), pair) for pair in set(self._candidate_pairs()))
+        scored = ((self._similarity.between(*pair), pair) for pair in set(self._candidate_pairs()))
         queue = sorted((-score, pair) for score, pair in scored if score >= SAME_DEFECT / 2)
         while queue:
             expected, pair = heapq.heappop(queue)
@@ -71,12 +74,14 @@ class _Grouping:
         return sorted(sorted(group), key=lambda index: -round(typicality(index), 6))
 
     def _linkage(self, ours: list[int], theirs: list[int]) -> float:
-        pairs = [(one, other) for one in ours[:_SAMPLE] for other in theirs[:_SAMPLE]]
-        # A claim with no place must not become a bridge between two files.
-        if len({self._similarity.claims[i].path for pair in pairs for i in pair} - {None}) > 1:
+        if seats_that_listed_apart(self._placed(ours), self._placed(theirs)):
             return 0
-        similarity = fmean(self._between(min(pair), max(pair)) for pair in pairs)
-        return similarity * math.pow(len(pairs), _GROUP_BONUS)
+        return self._similarity.between_groups(ours[:_SAMPLE], theirs[:_SAMPLE])
+
+    def _placed(self, group: list[int]) -> Iterator[Claim]:
+        """Remarks that point at nothing often restate each other, so their words alone decide."""
+        claims = (self._similarity.claims[index] for index in group)
+        return (claim for claim in claims if claim.path or claim.line or claim.quote)
 
     def _candidate_pairs(self) -> Iterator[tuple[int, int]]:
         """For each claim, those nearby that share most of its rarest words."""
@@ -94,6 +99,10 @@ class _Grouping:
             for other in (*namesakes[-2:], *(other for other, _ in votes.most_common(_CANDIDATES))):
                 yield min(index, other), max(index, other)
             namesakes.append(index)
+
+
+def _wording(claim: Claim) -> tuple[str, str]:
+    return claim.title.casefold().strip(), (claim.detail or "").casefold().strip()
 
 
 def _position(claim: Claim) -> tuple[str, int, str]:

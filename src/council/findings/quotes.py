@@ -1,96 +1,58 @@
-"""Checking seats' quotes against the artifact and the repository."""
+"""Checking what seats quote and cite against the artifact and the tree under review."""
 
-import os
 import re
-import unicodedata
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice
 from pathlib import Path
 
 from council.artifacts.diff import Row, RowKind, parse_diff
-from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact, Document
-from council.core.findings import Claim
+from council.artifacts.tree import Tree
+from council.core.artifact import MAX_ARTIFACT_BYTES, Artifact, Document, Excerpt
+from council.core.findings import MOST_EXCERPTS, Claim
 from council.core.secrets import mask
-from council.system.git import GitError, git
-from council.system.text import decode
+from council.errors import CouncilError
+from council.findings.quote_search import Location, SearchableText, longest_line, readings
+from council.system.text import read_text
 
-_MARKER = re.compile(r"^ *(?:[-+]{1,2}|\d+[ :|]+[-+]?)", re.MULTILINE)
-_ELLIPSIS = re.compile(r"\.\.\.|…")
-_SHORTEST_QUOTE = 3
-_MOST_OCCURRENCES = 200
 _SIDES: tuple[tuple[RowKind, ...], ...] = (
     ("added", "kept"),
     ("removed", "kept"),
     ("added", "removed", "kept"),
+    ("other", "hunk"),
 )
-
-
-@dataclass(frozen=True)
-class Location:
-    path: str | None
-    line: int | None
-    code: str
-    """The whole lines that hold the quote."""
-    current: bool
-    """False for text that a diff removes."""
-
-
-class _Text:
-    """Lines, searchable with all white space taken out."""
-
-    def __init__(self, path: str | None, lines: Iterable[tuple[int, str]], current: bool = True):
-        self.path, self._current, self._unread = path, current, lines
-
-    @cached_property
-    def _lines(self) -> list[tuple[int, str]]:
-        return list(self._unread)
-
-    @cached_property
-    def _index(self) -> tuple[str, list[int]]:
-        squeezed = [_squeezed(text) for _, text in self._lines]
-        return "".join(squeezed), list(accumulate(map(len, squeezed)))
-
-    def find(self, fragments: Sequence[str], near: int | None) -> Location | None:
-        haystack, ends = self._index
-        if fragments[0] not in haystack:
-            return None
-        spans = [
-            (bisect_right(ends, start), bisect_right(ends, start + len(fragments[0]) - 1))
-            for start in islice(_occurrences(haystack, fragments[0]), _MOST_OCCURRENCES)
-            if all(haystack.find(later, start) >= 0 for later in fragments[1:])
-        ]
-        if not spans:
-            return None
-        first, last = min(spans, key=lambda span: abs(self._lines[span[0]][0] - (near or 0)))
-        code = "\n".join(text for _, text in self._lines[first : last + 1])
-        return Location(self.path, self._lines[first][0] or None, code, self._current)
+_LINES_AROUND = 3
+_LONGEST_LINE = 240
+# Shorter text is in too many files to show which one was meant.
+_SHORTEST_SEARCH = 12
+_MOST_FILES_SEARCHED = 200
 
 
 class QuoteFinder:
     def __init__(self, artifact: Artifact, context: Sequence[Document], root: Path) -> None:
-        self.artifact, self._context, self.root = artifact, context, root.resolve()
-        self._files: dict[str, _Text | None] = {}
+        self.artifact, self.root, self._context = artifact, root.resolve(), context
+        self._tree = Tree(self.root, artifact.tree or artifact.head)
+        self._files: dict[str, SearchableText | None] = {}
 
     def check_all(self, claims: Sequence[Claim]) -> list[Claim]:
-        return [self.check(claim) for claim in claims]
+        """Each with its evidence, the place where its quote really is, and the code it cites."""
+        claims = [self._with_known_paths(claim) for claim in claims]
+        self._tree.read_many([path for claim in claims for path in _paths_in(claim)])
+        claims = [self._checked(claim, _paths_in(claim)) for claim in claims]
+        lost = [claim.quote or "" for claim in claims if claim.evidence == "not_found"]
+        holders = self._files_holding(lost)
+        return [
+            self._with_excerpts(self._checked(c, holders) if c.evidence == "not_found" else c)
+            for c in claims
+        ]
 
-    def check(self, claim: Claim) -> Claim:
-        """The claim with its evidence, and with the place where its quote really is."""
-        path = self._known_name(claim.path)
-        if not (claim.quote or "").strip():
-            return claim.copy_with(path=path, quote=None)
-        found = self.locate(claim.quote or "", path, claim.line)
-        if found is None:
-            return claim.copy_with(path=path, evidence="not_found")
-        return claim.copy_with(path=found.path or path, line=found.line, evidence="quoted")
-
-    def locate(self, quote: str, path: str | None, near: int | None = None) -> Location | None:
-        readings = _readings(quote)
-        for text in self._places_to_look(quote, path):
-            for fragments in readings:
+    def locate(
+        self, quote: str, path: str | None, near: int | None, elsewhere: Sequence[str] = ()
+    ) -> Location | None:
+        """In the file at `path`, or else in the artifact, the context or the files `elsewhere`."""
+        ways = readings(quote)
+        for text in self._places_to_look(path, elsewhere):
+            for fragments in ways:
                 if found := text.find(fragments, near):
                     return found
         return None
@@ -99,68 +61,105 @@ class QuoteFinder:
         """Whether the artifact holds or mentions that file, or the repository has it."""
         return path in self._material or path in self.artifact.text or bool(self._file(path))
 
-    def _places_to_look(self, quote: str, path: str | None) -> Iterator[_Text]:
+    def _checked(self, claim: Claim, elsewhere: Sequence[str]) -> Claim:
+        if not (claim.quote or "").strip():
+            return claim.copy_with(quote=None)
+        found = self.locate(claim.quote or "", claim.path, claim.line, elsewhere)
+        if found is None:
+            return claim.copy_with(evidence="not_found")
+        return claim.copy_with(path=found.path or claim.path, line=found.line, evidence="quoted")
+
+    def _with_excerpts(self, claim: Claim) -> Claim:
+        """A place that is not in the tree is left out."""
+        places = dict.fromkeys((place.path, place.line) for place in claim.see)
+        excerpts = [found for path, line in places if (found := self._excerpt(path, line))]
+        return claim.copy_with(see=excerpts[:MOST_EXCERPTS])
+
+    def _excerpt(self, path: str, line: int) -> Excerpt | None:
+        text = self._tree.read(path)
+        lines = text.removesuffix("\n").split("\n") if text else []
+        if line > len(lines):
+            return None
+        first = max(line - _LINES_AROUND, 1)
+        shown = (
+            text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
+            for text in lines[first - 1 : line + _LINES_AROUND]
+        )
+        return Excerpt(path=path, line=first, text="\n".join(shown), reason=f"line {line} is cited")
+
+    def _places_to_look(
+        self, path: str | None, elsewhere: Sequence[str]
+    ) -> Iterator[SearchableText]:
         if path:
             yield from self._material.get(path, [])
             yield from filter(None, [self._file(path)])
         for texts in self._material.values():
             yield from texts
-        yield from filter(None, map(self._file, self._files_holding(quote)))
+        yield from filter(None, map(self._file, elsewhere))
 
     @cached_property
-    def _material(self) -> dict[str | None, list[_Text]]:
-        material: dict[str | None, list[_Text]] = {}
-        if self.artifact.kind != "diff":
-            material[self.artifact.path] = [_whole(self.artifact.path, self.artifact.text)]
-        else:
-            for file in parse_diff(self.artifact.text):
-                path = file.path or None
-                for kinds in (*_SIDES, ("other", "hunk")):
-                    lines = _rows_of(file.rows, kinds)
-                    material.setdefault(path, []).append(_Text(path, lines, "removed" not in kinds))
-        for document in self._context:
-            material.setdefault(document.name, []).append(_whole(document.name, document.text))
+    def _material(self) -> dict[str | None, list[SearchableText]]:
+        artifact = self.artifact
+        texts = [] if artifact.kind == "diff" else [_whole(artifact.path, artifact.text)]
+        for file in parse_diff(artifact.text) if artifact.kind == "diff" else []:
+            texts += [
+                SearchableText(file.path or None, _rows_of(file.rows, side), "removed" not in side)
+                for side in _SIDES
+            ]
+        texts += [_whole(document.name, document.text) for document in self._context]
+        texts.append(SearchableText(None, [(0, artifact.intent)], current=False))
+        material: dict[str | None, list[SearchableText]] = {}
+        for text in texts:
+            material.setdefault(text.path, []).append(text)
         return material
 
-    def _known_name(self, path: str | None) -> str | None:
-        """Seats write `b/app.py`, `./app.py`, `app.py:12` and absolute paths."""
+    def _with_known_paths(self, claim: Claim) -> Claim:
+        see = [place.copy_with(path=self._known_path(place.path) or "") for place in claim.see]
+        return claim.copy_with(path=self._known_path(claim.path), see=see)
+
+    def _known_path(self, path: str | None) -> str | None:
+        """Seats write `b/app.py`, `./app.py`, `app.py:12`, absolute paths and bare file names."""
         if not path or path in self._material:
             return path or None
         name = re.sub(r":\d[\d:-]*$", "", path.strip()).removeprefix(f"{self.root}/")
         name = name.removeprefix("./")
-        if name[:2] in ("a/", "b/") and name[2:] in self._material:
-            return name[2:]
-        longer = [known for known in self._material if known and known.endswith(f"/{name}")]
-        return longer[0] if len(longer) == 1 and not self._file(name) else name or None
+        # An absolute path may lead into the copy of the tree that an agent was given.
+        folders = name.count("/") if name.startswith("/") else int(name[:2] in ("a/", "b/"))
+        for skipped in range(min(folders, 50) + 1):
+            shorter = name.split("/", skipped)[-1]
+            if shorter in self._material or shorter in self._tree:
+                return shorter
+        if self._file(name):
+            return name
+        for known in (self._material, self._tree.paths):
+            longer = [other for other in known if other and other.endswith(f"/{name}")]
+            if len(longer) == 1:
+                return longer[0]
+        return name or None
 
-    def _file(self, path: str) -> _Text | None:
+    def _file(self, path: str) -> SearchableText | None:
         if path not in self._files:
-            text = decode(self._read(path))
-            self._files[path] = _whole(path, mask(text, path)[0]) if text else None
+            text = self._tree.read(path) if self._tree.id else self._read_from_folder(path)
+            self._files[path] = _whole(path, text) if text else None
         return self._files[path]
 
-    def _read(self, path: str) -> bytes:
-        """A path that a model wrote must not lead out of the repository, or into a run's record."""
+    def _read_from_folder(self, path: str) -> str | None:
+        """Outside git there is no tree. What is read here confirms a quote, and is never sent."""
         try:
             file = (self.root / path).resolve()
-            if {".git", ".council"} & set(file.relative_to(self.root).parts):
-                return b""
-            if self.artifact.head or self.artifact.staged:
-                return git("cat-file", "blob", f"{self.artifact.head or ''}:{path}", cwd=self.root)
-            readable = file.is_file() and file.stat().st_size <= MAX_ARTIFACT_BYTES
-            return file.read_bytes() if readable else b""
-        except (OSError, ValueError, RuntimeError, GitError):
-            return b""
+            if {".git", ".council"} & set(file.relative_to(self.root).parts) or not file.is_file():
+                return None
+            return mask(read_text(file, MAX_ARTIFACT_BYTES), path)[0]
+        except (OSError, ValueError, RuntimeError, CouncilError):
+            return None
 
-    def _files_holding(self, quote: str) -> list[str]:
-        line = max(_MARKER.sub("", quote).replace("\0", "").splitlines() or [""], key=len).strip()
-        if len(line) < 12 or not (self.root / ".git").exists():
-            return []
-        try:
-            listed = git("grep", "-lIFz", "--no-color", "-e", line[:500], cwd=self.root)
-        except GitError:  # Which is also how git says that nothing matches.
-            return []
-        return os.fsdecode(listed).split("\0")[:-1][:5]
+    def _files_holding(self, quotes: Iterable[str]) -> list[str]:
+        """One search serves all the quotes, since each would read the whole tree."""
+        lines = {longest_line(quote)[:500] for quote in quotes}
+        terms = sorted(line for line in lines if len(line) >= _SHORTEST_SEARCH)
+        hits = Counter(match.path for match in self._tree.search(terms))
+        paths = [path for path, _ in hits.most_common(_MOST_FILES_SEARCHED)]
+        return list(self._tree.read_many(paths))
 
 
 def quotable_lines(text: str, is_diff: bool) -> tuple[str, ...]:
@@ -176,23 +175,9 @@ def _rows_of(rows: Sequence[Row], kinds: Sequence[str]) -> Iterator[tuple[int, s
     return ((row.line, row.text) for row in rows if row.kind in kinds)
 
 
-def _whole(path: str | None, text: str) -> _Text:
-    return _Text(path, enumerate(text.split("\n"), 1))
+def _whole(path: str | None, text: str) -> SearchableText:
+    return SearchableText(path, enumerate(text.split("\n"), 1))
 
 
-def _readings(quote: str) -> list[list[str]]:
-    """The quote as written; without markers and numbers; and as pieces around ellipses."""
-    plain = _MARKER.sub("", quote.strip("`"))
-    ways = [[quote], [re.sub(r"(?m)^ *[-+]", "", quote)], [plain], _ELLIPSIS.split(plain)]
-    squeezed = (tuple(filter(None, map(_squeezed, fragments))) for fragments in ways)
-    return [list(way) for way in dict.fromkeys(squeezed) if way and len(way[0]) >= _SHORTEST_QUOTE]
-
-
-def _squeezed(text: str) -> str:
-    return "".join(unicodedata.normalize("NFC", text).split())
-
-
-def _occurrences(haystack: str, needle: str) -> Iterator[int]:
-    at = -1
-    while (at := haystack.find(needle, at + 1)) >= 0:
-        yield at
+def _paths_in(claim: Claim) -> list[str]:
+    return [path for path in (claim.path, *(place.path for place in claim.see)) if path]

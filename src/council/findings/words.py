@@ -21,6 +21,16 @@ def words(text: str) -> list[str]:
     return [word for name in _NAME.findall(text) for word in _words_in(name)]
 
 
+def identifiers(text: str) -> set[str]:
+    """The names of several pieces, such as `load_user` and `loadUser`, as `words` gives them."""
+    return {word for word in words(text) if "_" in word}
+
+
+def prose_words(text: str) -> set[str]:
+    """The words that stand by themselves: what is said, less the code that it is said of."""
+    return {found[0] for name in _NAME.findall(text) if len(found := _words_in(name)) == 1}
+
+
 @lru_cache(maxsize=20_000)
 def _words_in(name: str) -> tuple[str, ...]:
     pieces = [piece.lower() for piece in _PIECE.findall(name)]

@@ -12,7 +12,9 @@ from council.core.text import one_line
 from council.errors import CouncilError
 from council.findings.quotes import QuoteFinder
 from council.memory.hermes import teach, unteach
-from council.memory.record import EVERY_SEAT, Memory, MemoryKind, topics_of
+from council.memory.recall import dismissals_like
+from council.memory.record import EVERY_SEAT, Memory, MemoryKind, is_repeat, topics_of
+from council.memory.shared import update_shared
 from council.memory.store import MemoryStore, open_memory
 from council.runs.folder import Run, open_run
 from council.runs.material import Material, read_material
@@ -20,32 +22,37 @@ from council.runs.material import Material, read_material
 _TOPICS = 12
 
 
-def judge(run: Run, name: str, root: Path, dismissed: bool, reason: str) -> Finding:
-    """Dismiss the finding, or confirm it. The person's last word holds."""
+def judge(
+    run: Run, name: str, root: Path, dismissed: bool, reason: str, share: bool = False
+) -> Finding:
+    """Dismiss the finding, or confirm it. The person's last word holds.
+
+    To confirm a finding undoes every dismissal of it, the team's too.
+    """
     if dismissed and not reason.strip():
         raise CouncilError(
             "a dismissal needs a reason, which later councils are told: --reason TEXT"
         )
     run, result = _last_council(run)
-    wanted = f"F{name}" if name.isdigit() else name.upper()
-    finding = next((finding for finding in result.findings if finding.id == wanted), None)
-    if finding is None:
-        known = one_line(", ".join(finding.id for finding in result.findings), 200) or "none"
-        raise CouncilError(f"{run.id} has no finding {name}. It has: {known}")
+    finding = _named(name, run, result)
     text, code = _material(run, finding)
     kind: MemoryKind = "dismissed" if dismissed else "confirmed"
     memory = _about(finding, kind, run.id, text).copy_with(
         code=code, reason=mask(reason)[0].strip()
     )
+
+    def is_of_it(dismissal: Memory) -> bool:
+        is_same_code = dismissal.code.split() == code.split() or not (code and dismissal.code)
+        return (is_same_code or finding.dismissal == dismissal.reason) and is_repeat(
+            finding, dismissal
+        )
+
+    if share or not dismissed:
+        update_shared(root, remove=is_of_it, add=memory if dismissed else None)
     scopes = [EVERY_SEAT] if dismissed else finding.raised_by
     with open_memory(root) as store:
         forget(store, store.about(run.id, finding.id))
-        if finding.dismissed and not dismissed:
-            earlier = store.matching(EVERY_SEAT, sorted(memory.terms), 20)
-            forget(
-                store,
-                [m for m in earlier if (m.kind, m.reason) == ("dismissed", finding.dismissal)],
-            )
+        forget(store, list(filter(is_of_it, dismissals_like(finding, store))))
         learn(store, [memory.copy_with(perspective=scope) for scope in scopes])
     return finding
 
@@ -96,7 +103,7 @@ def _about(finding: Finding, kind: MemoryKind, run_id: str, subject: str) -> Mem
         kind=kind,
         text=finding.title,
         path=finding.path,
-        claims=[claim.copy_with(repro=None) for claim in finding.members],
+        claims=[claim.copy_with(repro=None, see=[]) for claim in finding.members],
         topics=topics_of(subject, _TOPICS),
         run_id=run_id,
         finding=finding.id,
@@ -109,6 +116,15 @@ def _last_council(run: Run) -> tuple[Run, Result]:
     if run.is_loop or (result := run.result) is None:
         raise CouncilError(f"{run.id} has no findings yet. Finish it first")
     return run, result
+
+
+def _named(name: str, run: Run, result: Result) -> Finding:
+    wanted = f"F{name}" if name.isdigit() else name.upper()
+    finding = next((finding for finding in result.findings if wanted in finding.ids), None)
+    if finding is None:
+        known = one_line(", ".join(finding.id for finding in result.findings), 200) or "none"
+        raise CouncilError(f"{run.id} has no finding {name}. It has: {known}")
+    return finding
 
 
 def _material(run: Run, finding: Finding) -> tuple[str, str]:

@@ -73,14 +73,19 @@ def dismissals_like(finding: Finding, store: MemoryStore) -> list[Memory]:
 
 def covers(dismissal: Memory, finding: Finding, quotes: QuoteFinder) -> bool:
     """Whether it is the finding that was dismissed, and the code that it quoted still stands."""
-    if dismissal.path and finding.path and dismissal.path != finding.path:
+    paths = {claim.path for claim in finding.members} - {None}
+    if dismissal.path and paths and dismissal.path not in paths:
         return False
+    return is_repeat(finding, dismissal) and _code_stands(dismissal, finding.line, quotes)
+
+
+def _code_stands(dismissal: Memory, near: int | None, quotes: QuoteFinder) -> bool:
     if not dismissal.code:
-        return is_repeat(finding, dismissal, None)
-    found = quotes.locate(dismissal.code, dismissal.path, finding.line)
-    if found is None or not found.current or found.code.split() != dismissal.code.split():
+        return True
+    found = quotes.locate(dismissal.code, dismissal.path, near)
+    if found is None or not found.current or found.path not in (dismissal.path, None):
         return False
-    return found.path in (dismissal.path, None) and is_repeat(finding, dismissal, found.line)
+    return found.code.split() == dismissal.code.split()
 
 
 def _relevant(store: MemoryStore, perspective: str, terms: Sequence[str]) -> list[Memory]:

@@ -10,7 +10,7 @@ from pydantic import Field
 from council.core.findings import Claim, Finding
 from council.core.record import Record
 from council.core.text import one_line, size
-from council.findings.similarity import SAME_DEFECT, Similarity
+from council.findings.similarity import SAME_AGAIN, Similarity
 from council.findings.words import words
 
 MemoryKind = Literal["dismissed", "confirmed", "fixed", "solution", "note"]
@@ -73,15 +73,11 @@ def within_budget(memories: Iterable[Memory], budget: int = BUDGET_BYTES) -> lis
     return lines
 
 
-def is_repeat(finding: Finding, dismissal: Memory, line_now: int | None) -> bool:
-    """`line_now` is where the dismissed code stands today, since lines move."""
-    earlier = [
-        claim.copy_with(path=dismissal.path, line=line_now, seat="earlier")
-        for claim in dismissal.claims
-    ]
+def is_repeat(finding: Finding, dismissal: Memory) -> bool:
+    """Every wording must match: folding a real defect away costs more than showing a stale one."""
+    earlier = [claim.copy_with(path=claim.path or dismissal.path) for claim in dismissal.claims]
     similarity = Similarity([*earlier, *finding.members])
-    # Every wording must match: folding a real defect away costs more than showing a stale one.
     return all(
-        any(similarity.between(old, new) >= SAME_DEFECT / 2 for old in range(len(earlier)))
+        any(similarity.across_reviews(old, new) >= SAME_AGAIN for old in range(len(earlier)))
         for new in range(len(earlier), len(similarity.claims))
     )

@@ -17,6 +17,7 @@ from council.errors import CouncilError
 from council.memory.record import Memory
 from council.system.files import write_atomically
 from council.system.folders import data_folder
+from council.system.git import GitError, git
 from council.system.locks import locked
 
 SHARED_FILE = "council-dismissals.toml"
@@ -24,7 +25,7 @@ SHARED_FILE = "council-dismissals.toml"
 _VERSION = 1
 _NEW_FILE = f"""\
 # Findings that this team has dismissed with `council dismiss --share`. Each is folded
-# away until its `code` changes. To undo a dismissal, delete its entry.
+# away until its `code` changes. To undo one, delete it here or run `council confirm`.
 version = {_VERSION}
 """
 _DETAIL_CHARACTERS = 500
@@ -79,27 +80,28 @@ class _SharedFile(Record):
     dismissed: list[SharedDismissal] = []
 
 
-def shared_dismissals(root: Path, artifact: Artifact) -> list[Memory]:
+def shared_dismissals(root: Path, artifact: Artifact | None = None) -> list[Memory]:
     """A change gets those of its base, so that it cannot dismiss its own findings."""
     text = read_at_base(root, artifact, SHARED_FILE)
-    name = f"{SHARED_FILE}, as the change found it," if artifact.kind == "diff" else SHARED_FILE
+    is_change = artifact is not None and artifact.kind == "diff"
+    name = f"{SHARED_FILE}, as the change found it," if is_change else SHARED_FILE
     return [entry.as_memory() for entry in _parse(text, name)]
 
 
-def update_shared(root: Path, remove: Callable[[Memory], bool], add: Memory | None) -> bool:
-    """Whether the file changed. Comments and the other entries stay as they were written."""
+def update_shared(root: Path, remove: Callable[[Memory], bool], add: Memory | None) -> None:
+    """Comments and the other entries stay as they were written."""
     import tomlkit  # Only `dismiss` and `confirm` pay for it.
 
     file = root / SHARED_FILE
     if add is None and not file.exists():
-        return False
+        return
     data_folder().mkdir(parents=True, exist_ok=True)
     with locked(data_folder() / "shared-dismissals.lock", patience=60):
         text = read_at_base(root, None, SHARED_FILE)
         entries = _parse(text, SHARED_FILE)
         removed = [at for at, entry in enumerate(entries) if remove(entry.as_memory())]
         if add is None and not removed:
-            return False
+            return
         document = tomlkit.parse(text if text.strip() else _NEW_FILE)
         if not entries:
             document.pop("dismissed", None)
@@ -109,7 +111,13 @@ def update_shared(root: Path, remove: Callable[[Memory], bool], add: Memory | No
             fields = SharedDismissal.from_memory(add).model_dump(exclude_defaults=True)
             document.setdefault("dismissed", tomlkit.aot()).append(fields)
         write_atomically(file, tomlkit.dumps(document).rstrip() + "\n")
-    return True
+
+
+def is_ignored_by_git(root: Path) -> bool:
+    try:
+        return bool(git("check-ignore", SHARED_FILE, cwd=root))
+    except GitError:  # Which is also how git says that it is not.
+        return False
 
 
 def _parse(text: str, name: str) -> list[SharedDismissal]:

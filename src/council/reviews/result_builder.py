@@ -13,8 +13,9 @@ from council.core.replies import Cross, Review
 from council.core.result import Result, SeatResult, Subject
 from council.core.rounds import Round
 from council.core.text import one_line
-from council.findings.collate import claims_in, collate, settled, with_late_claims, with_stances
+from council.findings.collate import claims_in, collate, settled, with_late_claims
 from council.findings.quotes import QuoteFinder
+from council.findings.stances import with_stances
 from council.reports.markdown import synthesis
 from council.reviews.chair import with_owners_and_figures
 from council.reviews.verdict import decide, votes_by_option
