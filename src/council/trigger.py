@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from pydantic import ConfigDict, Field
 
+from council.artifacts.comments import changes_only_comments
 from council.artifacts.diff import parse_diff
 from council.artifacts.paths import ROUTINE_FILES, SOURCE_FILES, matcher
 from council.core.artifact import Artifact
@@ -50,6 +51,7 @@ def _listed(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
+_LONGEST_PATH = 255
 _PROSE = (".md", ".rst", ".txt", ".adoc")
 _SECURITY = _listed(
     "auth, authn, authz, authentication, authenticate, authorization, authorize, authorisation, "
@@ -112,6 +114,7 @@ class _Change:
 def trigger_for(artifact: Artifact, settings: Mapping[str, TriggerRule]) -> Trigger:
     if artifact.kind == "diff":
         files = (file for file in parse_diff(artifact.text) if file.path)
+        files = (file for file in files if not changes_only_comments(file))
         changes = [_Change(file.path, file.lines("added", "removed")) for file in files]
     elif artifact.path:
         changes = [_Change(artifact.path, artifact.text.splitlines())]
@@ -124,7 +127,7 @@ def trigger_for(artifact: Artifact, settings: Mapping[str, TriggerRule]) -> Trig
 
 
 def trigger_for_task(task: str, settings: Mapping[str, TriggerRule]) -> Trigger:
-    named = [_Change(path, []) for path in dict.fromkeys(re.findall(r"[\w/.-]+\.\w+", task))]
+    named = [_Change(path, []) for path in dict.fromkeys(_paths_in(task))]
     routine = re.search(r"\b(typos?|spelling)\b", task, re.IGNORECASE) and len(task) < 200
     reasons = []
     for name, rule in _rules(settings):
@@ -133,6 +136,12 @@ def trigger_for_task(task: str, settings: Mapping[str, TriggerRule]) -> Trigger:
         if found or by_path:
             reasons.append(Reason(rule=name, paths=by_path.paths if by_path else [], words=found))
     return Trigger(convene=bool(reasons), reasons=reasons)
+
+
+def _paths_in(task: str) -> Iterator[str]:
+    for word in re.findall(r"[\w/.-]+", task):
+        if len(word) <= _LONGEST_PATH and (path := re.match(r".+\.\w+", word)):
+            yield path[0]
 
 
 def _rules(settings: Mapping[str, TriggerRule]) -> Iterator[tuple[str, TriggerRule]]:

@@ -1,7 +1,7 @@
 """Reading a model's reply: generous about its form, and strict about what approves."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -21,7 +21,6 @@ from council.core.reply_words import Vote, vote_named, withholds_approval
 from council.core.text import one_line, printable
 
 Shape = TypeVar("Shape", bound=ModelReply)
-Voting = TypeVar("Voting", Review, Cross)
 
 _ANSWER_KEYS = ("vote", "final_vote", "verdict", "findings", "stances", "because", "look")
 _REVIEW_KEYS = ("summary", "findings", "answer", "reason", "issues")
@@ -52,7 +51,7 @@ class UnfitReplyError(Exception):
 
 def parse_review(text: str, options: Sequence[str], given: Sequence[str] = ()) -> Review:
     """`given` holds the texts that the model was sent. What it repeats of them is not its vote."""
-    review = _VoteReader(text, Review, given).read()
+    review = Review.model_validate(_VoteReader(text, Review, given).read())
     declined = (review.choice or "").strip().lower() == NO_OPTION
     if options and not declined and option_named(review.choice, options) is None:
         objects = review.vote == "object"
@@ -66,7 +65,7 @@ def parse_review(text: str, options: Sequence[str], given: Sequence[str] = ()) -
 
 
 def parse_cross(text: str, given: Sequence[str] = ()) -> Cross:
-    return _VoteReader(text, Cross, given).read()
+    return Cross.model_validate(_VoteReader(text, Cross, given).read())
 
 
 def parse_look(text: str, given: Sequence[str] = ()) -> LookRequest | None:
@@ -103,23 +102,23 @@ def prose_of(text: str) -> str:
     return before.rstrip().removesuffix("```json").strip()
 
 
-class _VoteReader(Generic[Voting]):
+class _VoteReader:
     """An objection counts if it is the final answer. An approval must also be beyond doubt."""
 
-    def __init__(self, text: str, shape: type[Voting], given: Sequence[str]) -> None:
-        self._shape: type[Voting] = shape
-        self._reply: ReplyText = split_reply(text, shape, _ANSWER_KEYS, given)
+    def __init__(self, text: str, shape: type[Review | Cross], given: Sequence[str]) -> None:
+        self._shape = shape
+        self._reply = split_reply(text, shape, _ANSWER_KEYS, given)
         self._objecting = [found for found in self._reply.answers if _vote(found) == "object"]
 
-    def read(self) -> Voting:
+    def read(self) -> Fields:
         if not self._reply.answers:
             raise self._unfit(_why_no_answer(self._reply))
         final = self._reply.answers[-1]
         if final.is_whole and _vote(final) == "object":
-            return self._shape.model_validate(self._fullest_objection())
+            return self._fullest_objection()
         if doubt := self._doubt_about_form(final) or self._doubt_about_approval(final):
             raise self._unfit(doubt)
-        return self._shape.model_validate(final.fields)
+        return final.fields
 
     def _doubt_about_form(self, final: JsonObject) -> str | None:
         if not final.is_whole:
@@ -183,11 +182,11 @@ class _VoteReader(Generic[Voting]):
         last = max([*reply.answers, *reply.echoes], key=lambda found: found.start, default=None)
         return last.fields if last and _vote(last) == "object" else None
 
-    def _objection_from(self, fields: Fields) -> Voting:
+    def _objection_from(self, fields: Fields) -> Review | Cross:
         findings = written_findings(fields) + written_findings(self._strays())
         readable = {key: fields[key] for key in self._shape.model_fields if key in fields}
         readable |= {"vote": "object", "findings": findings}
-        objection: Voting = self._shape.model_validate(readable)
+        objection = self._shape.model_validate(readable)
         names_a_reason = isinstance(objection, Cross) and (objection.because or objection.stances)
         if not names_a_reason and all(found.severity == "minor" for found in objection.findings):
             objection = objection.copy_with(
