@@ -121,6 +121,7 @@ def test_part_of_a_key_is_masked(lines):
         "aws_secret_access_key = os.environ['AWS_SECRET_ACCESS_KEY']",
         'f"postgres://{user}:{password}@{host}" or "redis://:${PASSWORD}@cache"',
         '["http://localhost:8080","ops@example.com","http://host:80?to=a@example.com"]',
+        "Such as https://user:password@host/",
         f"commit {drawn(40, '0123456789abcdef')}",
     ],
 )

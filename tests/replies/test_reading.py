@@ -194,6 +194,7 @@ def test_a_final_objection_beats_a_draft_approval(draft, final):
         f"My blind vote: object. F1 turned out to be wrong.\n{APPROVAL}",
         f"The draft is sound. My answer:\n```json\n{APPROVAL}\n```",
         f"{APPROVAL}\nThanks!",
+        f"\x1b[1m{APPROVAL}\x1b[0m",
         f"```json\n{APPROVAL}\n```\nNo blocking issues. Let me know if you'd like more detail.",
         f"{APPROVAL}\nLet me know if you need anything else.",
         f"{APPROVAL}\nI approve.",

@@ -16,7 +16,9 @@ _DEEPEST = 32
 _MOST_UNESCAPED_QUOTES = 24
 _OPENING = re.compile(r"""\{(?=\s*+(?:["'“]|/[/*]|#\s|\w++\s*+:))""")
 _GAP = re.compile(r"(?:[\s\ufeff]++|(?://|#\s)[^\n]*+|/\*(?:(?!\*/|/\*).)*+\*/)*+", re.DOTALL)
-_KEY = re.compile(r"""(?:"((?:[^"\\\n]|\\.){0,200}+)"|['“]([^'“”\n]{0,200}+)['”]|(\w++))\s*+:""")
+_KEY = re.compile(
+    r"""(?:"((?:[^"\\\n]|\\.){0,200}+)"|['“]([^'“”\n]{0,200}+)['”]|(\w{1,80}+))\s*+:"""
+)
 _BARE_WORD = re.compile(r"[\w.+-]++")
 _LITERALS = {"true": True, "false": False, "null": None, "none": None, "undefined": None}
 _UP_TO_QUOTE = {

@@ -3,6 +3,7 @@
 import re
 
 from council.core.reply_words import OBJECTING_WORDS
+from council.core.text import printable
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _WORK = r"(?:this|the) (?:change|plan|patch|diff|pr|pull request|proposal|commit|artifact)"
@@ -14,7 +15,7 @@ _PLAIN_OBJECTION = re.compile(
     rf"|(?:reject|block|oppose)(?:ing)?(?: {_WORK}|(?: this| it)?\**(?:[.:!]|$))"
     r"|request(?:ing)? changes|vote (?:to )?\**(?:object|reject|against|no\b)"
     r"|(?:cannot|can't|can not|do not|don't|won't|will not) (?:approve|sign off))"
-    r"|(?<!blind )(?<!first )(?<!earlier )(?<!initial )(?<!previous )(?<!original )"
+    r"|(?<!blind )(?<!first )(?<!earlier )(?<!initial )(?<!previous )(?<!original )(?<!1 )"
     r"\b(?:vote|verdict)(?:[\"'*]{0,3} ?[:=>]| is| to)[\s\"'*:]{0,8}"
     rf"(?:{_OBJECTING})\b(?! ?\|)"
     rf"|^[#*> ]{{0,8}}(?:object|reject(?:ed)?|request[ _]changes|changes requested)[*.! ]{{0,8}}$"
@@ -90,7 +91,7 @@ def is_closing_remark(text: str) -> bool:
 
     A retraction can be worded in any way and any language, so it is the harmless that is listed.
     """
-    text = _MARKUP.sub("", text).strip()
+    text = _MARKUP.sub("", printable(text)).strip()
     if len(text) > _LONGEST_CLOSING:
         return False
     text = _COURTESY.sub("thanks", _ALL_CLEAR.sub("fine", text))

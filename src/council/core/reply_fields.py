@@ -38,6 +38,8 @@ _DETAIL_KEYS = (
 _PATH_KEYS = ("path", "file", "filename", "file_path", "filepath", "location")
 _LINE_KEYS = ("line", "lines", "line_number", "start_line", "line_start", "range")
 _LONGEST_TITLE = 160
+# Each name in an entry gets a copy of that entry, so an unlimited number would be quadratic.
+_MOST_NAMES = 50
 _NUMBER = re.compile(r"(?<!\d)\d{1,9}(?!\d)")
 _FINDING_ID = re.compile(r"(?<![A-Z0-9])F[-# ]?0*(\d{1,9})(?!\d)")
 _PATH_AND_LINES = re.compile(r"(.+?)(?::L?|#L)(\d{1,9}(?:[-:]L?\d{1,9})?)")
@@ -177,7 +179,7 @@ def as_lookups(written: object) -> list[Fields]:
         fields = item if isinstance(item, dict) else {"path": item}
         searches = as_list(first_of(fields, "search", "grep", "query", "find", "pattern", "symbol"))
         lookups += [{"search": search} for search in searches if isinstance(search, str)]
-        for path in as_list(first_of(fields, *_PATH_KEYS, "paths", "files", "read")):
+        for path in as_list(first_of(fields, *_PATH_KEYS, "paths", "files", "read"))[:_MOST_NAMES]:
             place = place_fields({**fields, "path": path})
             ends = [
                 place["line"] or first_of(fields, "start", "from"),
@@ -200,7 +202,7 @@ def entries_by_finding(written: object, value_key: str) -> list[Any]:
         if not isinstance(item, dict):
             entries += [] if isinstance(item, list | bool | int) else [item]
         elif names := first_of(item, "finding", "id", "finding_id", "findings"):
-            entries += [{**item, "finding": name} for name in as_finding_ids(names)]
+            entries += [{**item, "finding": name} for name in as_finding_ids(names)[:_MOST_NAMES]]
         else:
             for key, said in item.items():
                 fields = said if isinstance(said, dict) else {value_key: said}
