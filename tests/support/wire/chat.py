@@ -9,7 +9,7 @@ def read(body):
     prompt, results = [], []
     for message in body["messages"]:
         (results if message["role"] == "tool" else prompt).extend(texts(message.get("content")))
-    return prompt, [tool["function"]["name"] for tool in body.get("tools") or []], results
+    return prompt, [tool[tool["type"]]["name"] for tool in body.get("tools") or []], results
 
 
 def whole(answer, model):

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import cast
 
 import acp
 import anyio
@@ -93,6 +92,9 @@ class AcpAgent:
             raise AgentError("failed", "its reply passed the limit of 1 MB", reply=paid)
         if unfinished := _UNFINISHED.get(session.turns[-1].stop_reason):
             raise AgentError("failed", unfinished, reply=reply)
+        error_prefix = self._program and self._program.error_prefix
+        if error_prefix and client.last_message.startswith(error_prefix):
+            raise self._failure(classify(client.last_message), client.last_message, reply)
         return reply
 
     def _reply(self, session: Session, enforced: bool) -> Reply:
@@ -111,6 +113,7 @@ class AcpAgent:
 
     def _usage(self, session: Session, model: str | None) -> Usage:
         counts = [turn.usage for turn in session.turns if turn.usage]
+        counts = counts or session.client.token_counts
         usage = Usage(
             calls=1,
             input_tokens=sum(count.input_tokens for count in counts),
@@ -147,10 +150,12 @@ class AcpAgent:
         ending = "it closed its output" if code is None else f"exit {code}"
         return self._failure(classify(said), f"{ending} before it answered over ACP. {said}")
 
-    def _failure(self, kind: FailureKind, said: str) -> AgentError:
+    def _failure(self, kind: FailureKind, said: str, reply: Reply | None = None) -> AgentError:
         login = self._program.login if self._program else Path(self._spec.command[0]).name
         hint = f". Log in with: {login}" if kind == "auth" else ""
-        return AgentError(kind, one_line(said, 400) + hint, retry_after=retry_delay(said))
+        return AgentError(
+            kind, one_line(said, 400) + hint, retry_after=retry_delay(said), reply=reply
+        )
 
 
 async def _folder_for(request: Request, scratch: Path) -> Path:
@@ -175,12 +180,12 @@ async def _session(
             assert child.stdin
             assert child.stdout
             pipes = Pipes(child.stdin, child.stdout)
-            connection = acp.connect_to_agent(cast(acp.Client, client), pipes)
+            session = Session(pipes, client)
             try:
                 async with task_group() as tasks:
                     tasks.start_soon(_fail_when_it_exits, child)
                     try:
-                        yield Session(connection, client)
+                        yield session
                     except ConnectionError as error:
                         if pipes.overflowed:
                             raise AgentError("failed", "its output passed the limit") from error
@@ -189,7 +194,7 @@ async def _session(
                     tasks.cancel_scope.cancel()
             finally:
                 with anyio.CancelScope(shield=True):
-                    await connection.close()
+                    await session.connection.close()
 
 
 async def _fail_when_it_exits(child: subprocess.Popen[bytes]) -> None:

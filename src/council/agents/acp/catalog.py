@@ -21,6 +21,8 @@ class AcpProgram:
     reviewer_flags: tuple[str, ...] = ()
     """These make it ask before it acts, whatever its settings say."""
     output_limit_variable: str | None = None
+    error_prefix: str | None = None
+    """For one that reports a failure as its last message, and then ends its turn as usual."""
     tested: bool = False
 
 
@@ -42,6 +44,7 @@ ACP_AGENTS = {
         login="copilot login",
         variables=("COPILOT_*", "GH_*", "GITHUB_TOKEN"),
         model_flag="--model",
+        error_prefix="Error: ",
     ),
     "cursor": AcpProgram(
         command=("cursor-agent", "acp"),

@@ -24,11 +24,17 @@ class SeatClient:
         self.acted = False
         """Whether the agent says that it has changed a file or run a command."""
         self.cost_usd: float | None = None
+        self.token_counts: list[schema.Usage] = []
+        """Qwen Code sends these with its messages, and not at the end of the turn."""
 
     @property
     def answer(self) -> str:
         """What it has said since its last use of a tool. Its thoughts are no part of that."""
         return "".join(self._chunks)
+
+    @property
+    def last_message(self) -> str:
+        return self._chunks[-1] if self._chunks else ""
 
     @property
     def was_refused(self) -> bool:
@@ -38,6 +44,8 @@ class SeatClient:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self._chunks.append(text)
+                if counts := (update.field_meta or {}).get("usage"):
+                    self.token_counts.append(schema.Usage.model_validate(counts))
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self._note_tool(update)
             case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)):

@@ -1,13 +1,14 @@
 """One prompt put to an ACP agent, from the handshake to the end of its turn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
-from acp import PROTOCOL_VERSION, schema
-from acp.client.connection import ClientSideConnection
+from acp import PROTOCOL_VERSION, Client, connect_to_agent, schema
+from acp.connection import StreamEvent
 
 from council.agents.acp.client import SeatClient
+from council.agents.acp.pipes import Pipes
 from council.agents.protocol import AgentError
 from council.agents.spec import AgentSpec
 from council.core.text import suggestion
@@ -19,17 +20,22 @@ _AFTER_A_REFUSAL = (
     "That was refused: you may only read the files in this folder. Go on without it, and give "
     "your whole reply to the task."
 )
-_MOST_REMINDERS = 2
+_MOST_REMINDERS = 3
 
 
-@dataclass
 class Session:
-    connection: ClientSideConnection
-    client: SeatClient
-    id: str = ""
-    model: str | None = None
-    """The model that the agent says it uses."""
-    turns: list[schema.PromptResponse] = field(default_factory=list)
+    def __init__(self, pipes: Pipes, client: SeatClient) -> None:
+        self.client, self.id = client, ""
+        self.connection = connect_to_agent(cast(Client, client), pipes, observers=[self._observe])
+        self.model: str | None = None
+        """The model that the agent says it uses."""
+        self.turns: list[schema.PromptResponse] = []
+
+    def _observe(self, event: StreamEvent) -> None:
+        """Many agents still name their model in a field that the package no longer reads."""
+        match event.message:
+            case {"result": {"models": {"currentModelId": str(model)}}}:
+                self.model = model
 
     async def open(self, folder: Path, may_write: bool) -> list[schema.SessionConfigOptionSelect]:
         """Returns the settings that the agent offers."""
@@ -58,18 +64,20 @@ class Session:
         self, offered: list[schema.SessionConfigOptionSelect], spec: AgentSpec, sets_model: bool
     ) -> None:
         models = _of_category(offered, "model")
-        self.model = models.current_value if models else None
         if spec.model and sets_model and models:
-            if spec.model not in _values(models):
-                hint = suggestion(spec.model, _values(models))
+            wanted = _value_called(spec.model, models)
+            if wanted is None:
+                hint = suggestion(spec.model, [choice.value for choice in _choices(models)])
                 raise AgentError("unavailable", f"it has no model called '{spec.model}'. {hint}")
-            offered, self.model = await self._set(models, spec.model), spec.model
+            offered, self.model = await self._set(models, wanted), spec.model
+        elif models:
+            self.model = _current_name(models)
         elif spec.model and sets_model and spec.provider:
             reason = f"it cannot be told a model. Seat `{spec.provider}`, and set the model there"
             raise AgentError("unavailable", reason)
         efforts = _of_category(offered, "thought_level")
-        if spec.effort and efforts and spec.effort in _values(efforts):
-            await self._set(efforts, spec.effort)
+        if spec.effort and efforts and (level := _value_called(spec.effort, efforts)):
+            await self._set(efforts, level)
 
     async def _set(
         self, option: schema.SessionConfigOptionSelect, value: str
@@ -97,9 +105,21 @@ def _of_category(
     return next((option for option in options if option.category == category), None)
 
 
-def _values(option: schema.SessionConfigOptionSelect) -> list[str]:
+def _value_called(name: str, option: schema.SessionConfigOptionSelect) -> str | None:
+    choices = _choices(option)
+    return next((each.value for each in choices if name in (each.value, each.name.lower())), None)
+
+
+def _current_name(option: schema.SessionConfigOptionSelect) -> str:
+    """A value can wrap the name in the agent's own syntax, as in `$runtime|openai|NAME(openai)`."""
+    value = option.current_value
+    names = (each.name for each in _choices(option) if each.value == value and each.name in value)
+    return next(names, value)
+
+
+def _choices(option: schema.SessionConfigOptionSelect) -> list[schema.SessionConfigSelectOption]:
     groups = [
         item.options if isinstance(item, schema.SessionConfigSelectGroup) else [item]
         for item in option.options
     ]
-    return [choice.value for group in groups for choice in group]
+    return [choice for group in groups for choice in group]
