@@ -1,10 +1,22 @@
 """The real agent CLIs from .tools, set up on a test's machine to talk only to a scripted server."""
 
 import json
+import os
 import subprocess
+from unittest import mock
 
+import anyio
+import pytest
+
+from council.agents.cli.agent import CliAgent
+from council.agents.cli.catalog import cli_spec
+from council.agents.protocol import AgentError, Request
 from support.machine import PROJECT
+from support.model_server import Answer, ToolCall
 
+# `scripts/install-agent-clis --oldest` says how to test the oldest versions that council seats.
+TOOLS = PROJECT / os.environ.get("TEST_AGENT_CLIS", ".tools")
+TWO_SEATS = ("--perspectives", "contrarian,outsider", "--chair", "none")
 CLIS = ("claude", "codex", "gemini", "opencode", "hermes")
 KEYS = {"claude": "key-for-claude", "codex": "key-for-codex", "gemini": "key-for-gemini"}
 
@@ -18,7 +30,7 @@ def install_real(machine, server, *names):
     )
     machine.env |= dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
     for name in names:
-        program = PROJECT / ".tools/bin" / name
+        program = TOOLS / "bin" / name
         assert program.exists(), "run scripts/install-agent-clis"
         (machine.bin / name).symlink_to(program)
         variables, settings_file, settings = _set_up(name, server.url)
@@ -60,7 +72,7 @@ def _set_up(name, url):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{url}/v1", "apiKey": "k"},
-            "models": {"qwen-mock": {}},
+            "models": {"qwen-mock": {"variants": {"low": {"reasoningEffort": "low"}}}},
         }
         settings = {"model": "mock/qwen-mock", "provider": {"mock": provider}}
         return {"OPENCODE_DISABLE_MODELS_FETCH": "1"}, ".config/opencode/opencode.json", settings
@@ -83,3 +95,52 @@ def run_host(machine, *argv):
     ran = subprocess.run(argv, capture_output=True, text=True, timeout=200, **options)
     assert ran.returncode == 0, ran
     return ran.stdout
+
+
+def ask(machine, name, *, stage="review", timeout=200, calls=1, **spec):
+    """Call a CLI directly, which spares a test the rest of a council. Gives the last reply."""
+    request = Request(stage, "seat", "run", "", "Say something.", timeout, machine.repo)
+    replies = []
+
+    async def call(agent):
+        replies.append(await agent.ask(request))
+
+    async def call_all():
+        agent = CliAgent(cli_spec(name).copy_with(**spec))
+        if calls == 1:
+            # Outside a task group, which would wrap its error.
+            await call(agent)
+            return
+        async with anyio.create_task_group() as tasks:
+            for _ in range(calls):
+                tasks.start_soon(call, agent)
+
+    with mock.patch.dict(os.environ, machine.env, clear=True):
+        anyio.run(call_all)
+    return replies[-1]
+
+
+def failure_of(machine, name, **options):
+    with pytest.raises(AgentError) as raised:
+        ask(machine, name, **options)
+    return raised.value
+
+
+def write_home(machine, name, content):
+    """Write a file in the person's home folder. Anything but text is written as JSON."""
+    path = machine.home / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return path
+
+
+def shell_call(name, command):
+    """The answer with which a model runs a command through that CLI."""
+    tool, key = {
+        "claude": ("Bash", "command"),
+        "codex": ("exec_command", "cmd"),
+        "gemini": ("run_shell_command", "command"),
+        "opencode": ("bash", "command"),
+        "hermes": ("terminal", "command"),
+    }[name]
+    return Answer(tool=ToolCall(tool, {key: command}))

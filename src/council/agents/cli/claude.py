@@ -21,6 +21,7 @@ from council.agents.cli.profile import (
     option,
     settings_text,
     table,
+    text_setting,
     variable,
 )
 from council.agents.protocol import FailureKind
@@ -113,7 +114,7 @@ def _account(model: str | None) -> Account:
         variables = _helper_variables(command) | variables
     has_login = subscribed or bool({_KEY, "ANTHROPIC_AUTH_TOKEN"} & variables.keys())
     return Account(
-        model=model or variables.get("ANTHROPIC_MODEL") or settings.get("model"),
+        model=model or variables.get("ANTHROPIC_MODEL") or text_setting(settings, "model"),
         logged_in=has_login or (None if clouds or helpers else False),
         variables=variables,
         billed_key=None if clouds else billed_key,

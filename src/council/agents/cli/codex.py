@@ -25,6 +25,7 @@ from council.agents.cli.profile import (
     option,
     settings_text,
     table,
+    text_setting,
     variable,
 )
 from council.agents.spec import AgentSpec
@@ -86,7 +87,7 @@ def _account(model: str | None) -> Account:
     logged_in = has_login or (None if provider_name != "openai" or in_keyring else False)
     keys = inherited("CODEX_API_KEY") if logged_in is False else {}
     return Account(
-        model=model or settings.get("model"),
+        model=model or text_setting(settings, "model"),
         logged_in=bool(keys) or logged_in,
         variables=variables | keys,
         billed_key=next(iter(keys), None),

@@ -20,6 +20,7 @@ from council.agents.cli.profile import (
     option,
     settings_text,
     table,
+    text_setting,
 )
 from council.agents.failures import status_in
 from council.agents.protocol import FailureKind
@@ -101,7 +102,7 @@ def _account(model: str | None) -> Account:
     key = next((name for name in _KEYS if name in _own_variables() and not licensed), None)
     may_work = not ended and (method or inherited(*_LOGIN_SWITCHES))
     return Account(
-        model=model or table(_settings(), "model").get("name"),
+        model=model or text_setting(table(_settings(), "model"), "name"),
         logged_in=licensed or bool(key) or (None if may_work else False),
         variables=variables,
         billed_key=key,

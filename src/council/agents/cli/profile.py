@@ -13,6 +13,7 @@ from council.agents.protocol import FailureKind, Request
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
 from council.core.usage import Usage
 from council.system.process import Finished
+from council.system.text import decode
 
 HOST_VARIABLES = ("CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "HERMES_", "ANTHROPIC_", "OPENAI_")
 """How the variables begin that belong to one agent CLI, which may be the one running council."""
@@ -144,7 +145,7 @@ def folder(named_by: str, default: str) -> Path:
 def settings_text(path: Path) -> str:
     """A CLI's own settings. If they cannot be read, the CLI will be the one to say so."""
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        return decode(path.read_bytes()) or ""
     except OSError:
         return ""
 
@@ -160,6 +161,10 @@ def table(settings: Mapping[str, Any], *keys: str) -> dict[str, Any]:
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
     return found if isinstance(found, dict) else {}
+
+
+def text_setting(settings: Mapping[str, Any], key: str) -> str | None:
+    return value if isinstance(value := settings.get(key), str) else None
 
 
 def json_object(text: str) -> dict[str, Any]:
