@@ -1,15 +1,17 @@
 """Reading and adding git objects, without touching the person's index, branches or files."""
 
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from council.system.git import GitEnv, GitError, git, git_or_none, git_path, git_text
 
+_BATCH_BYTES = 32 * 1024 * 1024
 # Writing an index would otherwise run a hook, or leave a shared index in the repository.
 _PRIVATE_INDEX = (
     *("-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false"),
@@ -44,11 +46,14 @@ def scratch_index(root: Path, tree: str | None = None) -> Iterator[ScratchIndex]
 
 def for_reading() -> dict[str, str]:
     """The variables with which git finds every object that council has frozen."""
-    spare = _spare_store()
-    if not _is_private(spare):
+    if not (spare := spare_store_in_use()):
         return {}
     stores = [str(spare), os.environ.get("GIT_ALTERNATE_OBJECT_DIRECTORIES")]
     return {"GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(filter(None, stores))}
+
+
+def spare_store_in_use() -> Path | None:
+    return _spare_store() if _is_private(_spare_store()) else None
 
 
 def tree_of(root: Path, name: str | None) -> str | None:
@@ -66,16 +71,34 @@ def blob_sizes(root: Path, blobs: Sequence[str]) -> dict[str, int]:
     return {blob: int(size) for blob, size in zip(blobs, sizes, strict=True) if size.isdigit()}
 
 
-def read_blobs(root: Path, blobs: Sequence[str]) -> dict[str, bytes]:
-    """Those that exist, in one call to git."""
-    output, at, contents = _cat_file(root, "--batch=%(objectsize)", blobs), 0, {}
-    for blob in blobs:
-        start = output.index(b"\n", at) + 1
-        size, at = output[at : start - 1], start
-        if size.isdigit():
-            contents[blob] = output[start : start + int(size)]
-            at += int(size) + 1
-    return contents
+def read_blobs(root: Path, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
+    """Each blob with its content. `sizes` lets git be asked for a few megabytes at a time."""
+    batches: list[list[str]] = [[]]
+    room = _BATCH_BYTES
+    for blob, size in sizes.items():
+        if room < 0:
+            batches.append([])
+            room = _BATCH_BYTES
+        batches[-1].append(blob)
+        room -= size
+    for batch in batches:
+        output, at = _cat_file(root, "--batch=%(objectsize)", batch), 0
+        for blob in batch:
+            start = output.index(b"\n", at) + 1
+            found, at = output[at : start - 1], start
+            if found.isdigit():
+                yield blob, output[start : start + int(found)]
+                at += int(found) + 1
+
+
+def read_file(root: Path, tree: str, path: str) -> bytes | None:
+    """A file of a tree or a commit, through any links that stay inside it."""
+    asked = os.fsencode(f"{tree}:{path}\n")
+    output = git(
+        "cat-file", "--batch", "--follow-symlinks", cwd=root, stdin=asked, env=for_reading()
+    )
+    facts, _, content = output.partition(b"\n")
+    return content[:-1] if re.fullmatch(rb"\w+ blob \d+", facts) else None
 
 
 def _cat_file(root: Path, mode: str, blobs: Sequence[str]) -> bytes:

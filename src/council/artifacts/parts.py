@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from textwrap import shorten
 from typing import NamedTuple
 
 from council.artifacts.diff import FileDiff, Row, parse_diff, with_readable_names
@@ -29,7 +30,11 @@ def split(artifact: Artifact, budget: int) -> list[Part]:
         whole = "".join(_numbered(row) for file in files for row in file.rows)
         pieces = (piece for file in files for piece in _file_pieces(file, room))
     else:
-        whole, pieces = artifact.text, _sections(artifact.text, room)
+        lines = artifact.text.removesuffix("\n").split("\n")
+        # A question is council's own wording, in which no line is cited.
+        form = "{1}\n" if artifact.kind == "question" else "{0:>4} {1}\n"
+        rows = [form.format(number, line) for number, line in enumerate(lines, 1)]
+        whole, pieces = "".join(rows), _sections(lines, rows, room)
     if size(whole) <= budget:
         return [Part(text=whole.removesuffix("\n"))]
     groups = list(_packed(pieces, room))
@@ -47,7 +52,7 @@ def _numbered(row: Row) -> str:
 
 def _file_pieces(file: FileDiff, room: int) -> Iterator[_Piece]:
     """The file whole; else its hunks; else its lines. Each later piece says whose it is."""
-    label = one_line(file.path, _LONGEST_LABEL) or "introduction"
+    label = _short_path(file.path) or "introduction"
     rows = [_numbered(row) for row in file.rows]
     if size(whole := "".join(rows)) <= room:
         yield _Piece(label, whole)
@@ -61,12 +66,22 @@ def _file_pieces(file: FileDiff, room: int) -> Iterator[_Piece]:
         yield _Piece(label, (reminder if number else "") + _joined(group))
 
 
-def _sections(text: str, room: int) -> Iterator[_Piece]:
-    lines = text.splitlines(keepends=True)
+def _short_path(path: str) -> str:
+    """Without its first folders, if it is long."""
+    path = one_line(path)
+    if len(path) <= _LONGEST_LABEL:
+        return path
+    _, slash, rest = path[-_LONGEST_LABEL:].partition("/")
+    return f"…/{rest}" if slash else f"…{path[-_LONGEST_LABEL:]}"
+
+
+def _sections(lines: Sequence[str], rows: Sequence[str], room: int) -> Iterator[_Piece]:
+    """`rows` are the lines as seats read them."""
     starts = [at for at, line in enumerate(lines) if at and _HEADING.match(line)]
     for start, end in pairwise([0, *starts, len(lines)]):
-        label = f"{one_line(lines[start][:200], _LONGEST_LABEL)} (line {start + 1})"
-        yield from (_Piece(label, run) for run in _runs(lines[start:end], room))
+        heading = shorten(one_line(lines[start][:200]), _LONGEST_LABEL, placeholder="…")
+        label = f"{heading} (line {start + 1})"
+        yield from (_Piece(label, run) for run in _runs(rows[start:end], room))
 
 
 def _runs(lines: Sequence[str], room: int) -> Iterator[str]:
@@ -111,4 +126,4 @@ def _outline(groups: Sequence[Sequence[_Piece]], room: int) -> str:
         if size(outline) <= room:
             return outline
     summary = f"{len(groups)} parts, from {names[0][0]} to {names[-1][-1]}"
-    return summary.encode()[:room].decode(errors="ignore")
+    return summary if size(summary) <= room else f"{len(groups)} parts"

@@ -21,6 +21,13 @@ _SOURCE_SUFFIXES = (
     "ex exs erl hs ml clj dart lua pl r jl zig sh bash sql proto tf"
 )
 SOURCE_FILES = tuple(f"*.{suffix}" for suffix in _SOURCE_SUFFIXES.split())
+# Beside source: scripts, markup, and the settings that decide what is built and run.
+_OTHER_CODE = (
+    "mts cts pyi pyw pyx ipynb kts cxx hh mm fs vb groovy gradle cmake mk nix zsh fish ps1 psm1 "
+    "psd1 bat cmd vbs html htm css scss xml json yml yaml toml ini cfg conf dockerfile makefile "
+    "jenkinsfile gemfile rakefile"
+)
+_CODE_ENDINGS = frozenset(f"{_SOURCE_SUFFIXES} {_OTHER_CODE}".split())
 ROUTINE_FILES = (
     *TEST_FILES,
     *LOCK_FILES,
@@ -41,3 +48,14 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 
 def is_in_run_folder(path: str) -> bool:
     return ".council" in path.casefold().split("/")[:-1]
+
+
+def is_code(path: str) -> bool:
+    """Whether a review that could not read this file must not approve."""
+    return path.casefold().rpartition("/")[2].rpartition(".")[2] in _CODE_ENDINGS
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Whole names, and the number of those that there is no room for."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

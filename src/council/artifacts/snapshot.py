@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from council.artifacts.objects import scratch_index
 from council.artifacts.paths import is_in_run_folder
+from council.artifacts.readable import TOO_LARGE
 from council.core.artifact import MAX_ARTIFACT_BYTES
 from council.errors import CouncilError
 from council.system.git import GitError, git
 
 MAX_UNTRACKED_FILES = 10_000
 MAX_UNTRACKED_BYTES = 200 * 1024 * 1024
-TOO_LARGE = f"over {MAX_ARTIFACT_BYTES >> 20} MB"
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,20 @@ def freeze_working_tree(root: Path, needed: Callable[[str], bool] = lambda _: Fa
     return Snapshot(tree, skipped, tuple(status.restaged))
 
 
+def is_working_tree(root: Path, tree: str) -> bool:
+    try:
+        return freeze_working_tree(root).tree == tree
+    except GitError:  # A file cannot be read, so nothing shows that they are the same.
+        return False
+
+
 def _status(root: Path) -> _Status:
     listing = git(
         *("status", "--porcelain=v2", "-z", "--no-renames"),
         *("--untracked-files=all", "--ignore-submodules=none"),
         cwd=root,
     )
-    status = _Status([], [], [])
+    status, deleted = _Status([], [], []), []
     for entry in os.fsdecode(listing).split("\0"):
         if entry.startswith("? ") and not is_in_run_folder(entry[2:]):
             status.untracked.append(entry[2:])
@@ -91,6 +98,9 @@ def _status(root: Path) -> _Status:
                 status.dirty_submodules.append(path)
             elif "." not in states:
                 status.restaged.append(path)
+            elif states == "D.":
+                deleted.append(path)
+    status.restaged.extend(sorted(set(deleted) & set(status.untracked)))
     return status
 
 

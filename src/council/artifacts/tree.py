@@ -1,18 +1,19 @@
 """The tree under review, read from git's objects. Nothing outside it can be reached from here."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from council.artifacts.notebooks import is_notebook
 from council.artifacts.objects import for_reading, read_blobs, tree_of
 from council.artifacts.paths import is_in_run_folder
+from council.artifacts.readable import text_or_reason
 from council.core.artifact import MAX_ARTIFACT_BYTES
 from council.core.secrets import mask
 from council.system.git import GitError, git
-from council.system.text import decode
+from council.system.text import to_text
 
 _REGULAR_FILES = (b"100644", b"100755")
 _GREP_ROW = re.compile(rb"[^:]*:([^\0]*)\0(\d+)\0.*\n")
@@ -35,7 +36,8 @@ class Tree:
         self._texts: dict[str, str | None] = {}
 
     @cached_property
-    def _blobs(self) -> dict[str, str]:
+    def _blobs(self) -> dict[str, tuple[str, int]]:
+        """The id and size of each file."""
         if not (tree := tree_of(self.root, self.id)):
             return {}
         listed = git("ls-tree", "-rlz", "--full-tree", tree, cwd=self.root, env=for_reading())
@@ -43,11 +45,11 @@ class Tree:
         for entry in filter(None, listed.split(b"\0")):
             facts, _, name = entry.partition(b"\t")
             mode, _, blob, size = facts.split()
-            path = os.fsdecode(name)
+            path = to_text(name)
             fits = size.isdigit() and int(size) <= MAX_ARTIFACT_BYTES
             is_private = is_in_run_folder(path) or ".git" in path.casefold().split("/")
             if mode in _REGULAR_FILES and fits and not is_private:
-                blobs[path] = blob.decode()
+                blobs[path] = (blob.decode(), int(size))
         return blobs
 
     @property
@@ -62,13 +64,13 @@ class Tree:
         return self.read_many([path]).get(path)
 
     def read_many(self, paths: Sequence[str]) -> dict[str, str]:
-        """Those that can be read, in one call to git."""
+        """Those that can be read. A notebook is given as the source of its cells."""
         wanted = [path for path in dict.fromkeys(paths) if path in self and path not in self._texts]
-        contents = read_blobs(self.root, [self._blobs[path] for path in wanted])
+        contents = dict(read_blobs(self.root, dict(self._blobs[path] for path in wanted)))
         for path in wanted:
-            data = contents.get(self._blobs[path])
-            text = None if data is None else decode(data)
-            self._texts[path] = text and mask(text, path)[0]
+            data = contents.get(self._blobs[path][0])
+            text = None if data is None else text_or_reason(path, data)
+            self._texts[path] = mask(text, path)[0] if isinstance(text, str) else None
         return {path: text for path in paths if (text := self._texts.get(path)) is not None}
 
     def search(self, terms: Sequence[str], whole_words: bool = False) -> list[Match]:
@@ -88,5 +90,12 @@ class Tree:
         except GitError:  # Which is also how git says that nothing matches.
             return []
         rows = dict.fromkeys(_GREP_ROW.findall(found))
-        matches = (Match(os.fsdecode(path), int(line)) for path, line in rows)
-        return [match for match in matches if match.path in self]
+        matches = [Match(to_text(path), int(line)) for path, line in rows]
+        notebooks = [match.path for match in matches if is_notebook(match.path)]
+        in_cells = [
+            Match(path, number)
+            for path, text in self.read_many(notebooks).items()
+            for number, line in enumerate(text.split("\n"), 1)
+            if any(term in line for term in terms)
+        ]
+        return [m for m in matches if m.path in self and not is_notebook(m.path)] + in_cells

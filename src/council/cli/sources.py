@@ -12,27 +12,31 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SourceFlags:
-    file: Annotated[
-        Path | None,
+    paths: Annotated[
+        list[Path] | None,
         Argument(
-            metavar="FILE",
-            help="A file, or - for standard input. Default: the uncommitted changes.",
+            metavar="[PATH]...",
+            help="Files or folders to review whole, or - for standard input. With --staged, "
+            "--base, --commit or --pr, they narrow the change. Default: the uncommitted changes.",
+            show_default=False,
         ),
     ] = None
     staged: Annotated[bool, Option("--staged", help="The staged changes.")] = False
     base: Annotated[
         str | None, Option(metavar="REV", help="All changes since this branch forked from REV.")
     ] = None
-    commit: Annotated[str | None, Option(metavar="REV", help="One commit.")] = None
-    pr: Annotated[int | None, Option(metavar="N", min=1, help="A pull request, through `gh`.")] = (
+    commit: Annotated[str | None, Option(metavar="REV", help="One commit, or a range: A..B.")] = (
         None
     )
+    pr: Annotated[
+        str | None, Option(metavar="N", help="A pull request's number or URL. Needs `gh`.")
+    ] = None
 
     def read(self) -> "Artifact":
         from council.artifacts.sources import Source, read_artifact
 
         source = Source(
-            paths=(self.file,) if self.file else (),
+            paths=tuple(self.paths or ()),
             staged=self.staged,
             base=self.base,
             commit=self.commit,

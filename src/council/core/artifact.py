@@ -5,6 +5,8 @@ from typing import Literal
 from council.core.record import Record
 
 MAX_ARTIFACT_BYTES = 5 * 1024 * 1024
+MAX_READ_BYTES = 32 * 1024 * 1024
+"""The most that is read, before lock files and the like are left out."""
 
 ArtifactKind = Literal["file", "diff", "question"]
 
@@ -56,6 +58,16 @@ class Artifact(Record):
     staged: bool = False
     tree: str | None = None
     """The git tree under review, frozen with the artifact. None outside a repository."""
+    tree_before: str | None = None
+    """The tree without the change. None for a patch that fits no tree here, or for a file."""
+    since: str | None = None
+    """The revision that --base named, as it was typed."""
+    paths: tuple[str, ...] = ()
+    """What the review was narrowed to, from the top of the repository."""
+    whole_files: bool = False
+    """The diff is no change: it is how several files are shown, every line as added."""
+    target: str | None = None
+    """The commit that a pull request is to be merged into."""
     series: str | None = None
     """What this is a version of, such as "branch topic". Its reviews continue each other."""
     pull_request: int | None = None

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 from council.errors import CouncilError
@@ -22,10 +22,12 @@ def git(
     stdin: bytes = b"",
     env: GitEnv | None = None,
     limit: int | None = None,
+    accepted: Container[int] = (0,),
 ) -> bytes:
     """git's output, undecoded: diffs and paths need not be UTF-8.
 
     Once it has written more than `limit` bytes, git is stopped, and `limit + 1` are returned.
+    An exit code that is not `accepted` raises GitError.
     """
     variables = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})}
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
@@ -49,7 +51,7 @@ def git(
             if limit is not None and len(output) > limit:
                 running.kill()
                 return output
-        if running.returncode != 0:
+        if running.returncode not in accepted:
             errors.seek(0)
             said = errors.read().decode(errors="replace").strip()
             raise GitError(f"git failed: {said or ' '.join(arguments)}")

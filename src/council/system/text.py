@@ -1,25 +1,49 @@
 """Reading users' files as text."""
 
+import logging
+import os
+import re
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from council.errors import CouncilError
 
-# With every code page on offer, one accent in a short file is as likely to be read as Arabic.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ("utf-8", "cp1252", "latin-1")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+# It warns of a file that holds nothing but a byte order mark.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def to_text(data: bytes) -> str:
+    """By its byte order mark, or else as the first of _ENCODINGS that it is valid in."""
+    if data.isascii():  # The same result, without an import that takes a tenth of a second.
+        return data.decode()
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def decode(data: bytes) -> str | None:
     """The text with Unix line ends, or None if the bytes are not text."""
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    return None if match is None or "\0" in str(match) else str(match).replace("\r\n", "\n")
+    text = to_text(data)
+    return None if _is_binary(text) else text.replace("\r\n", "\n")
+
+
+def _is_binary(text: str) -> bool:
+    """A stray NUL does not make source code binary. Control characters throughout do."""
+    sample = text[:8000] + text[8000:][-8000:]
+    allowed = max(len(sample) // 200, len(sample) >= 10)
+    return "\0" in text and len(_CONTROL.findall(sample)) > allowed
+
+
+def name_of(path: str | Path) -> str:
+    """A file's name as text, since its bytes need not be UTF-8."""
+    return to_text(os.fsencode(path))
 
 
 def text_of(data: bytes, name: str) -> str:
     text = decode(data)
     if text is None:
-        raise CouncilError(f"{name} is binary, or in an unknown encoding. Give it as UTF-8 text")
+        raise CouncilError(f"{name} is binary, or UTF-16 with no byte order mark. Give it as UTF-8")
     return text
 
 
