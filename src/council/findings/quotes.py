@@ -164,9 +164,8 @@ class QuoteFinder:
 
 def quotable_lines(text: str, is_diff: bool) -> tuple[str, ...]:
     """The lines of a part that a small model may choose its quote from."""
-    lines = text.splitlines()
-    if is_diff:
-        lines = [found[1] for line in lines if (found := re.match(r"[ \d]{4,} [-+](.*)", line))]
+    row = re.compile(r"[ \d]{4,} [-+](.*)" if is_diff else r"(?: {0,3}\d+(?<=.{4}) )?(.*)")
+    lines = [found[1] for line in text.splitlines() if (found := row.match(line))]
     stripped = (line.strip() for line in lines if is_diff or not line.startswith("#"))
     return tuple(dict.fromkeys(line for line in stripped if len(line) > 8))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from council.agents.spec import AgentSpec
-from council.artifacts.changes import head
 from council.artifacts.prepare import masked
+from council.artifacts.revisions import head
 from council.artifacts.sources import from_text
 from council.core.artifact import Document
 from council.core.loop_result import LoopKind
