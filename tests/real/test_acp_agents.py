@@ -13,31 +13,35 @@ from support.real_clis import install_real
 from support.replies import APP
 
 pytestmark = [pytest.mark.real, pytest.mark.anyio]
-AGENTS = ["qwen", "gemini-acp", "opencode-acp"]
+AGENTS = ["qwen", "copilot", "gemini-acp", "opencode-acp"]
 SETTINGS = """
 [agents.gemini-acp]
 acp = ["gemini", "--acp"]
 [agents.opencode-acp]
 acp = ["opencode", "acp"]
 """
-READ = {
-    "qwen": ("read_file", "file_path"),
-    "gemini-acp": ("read_file", "file_path"),
-    "opencode-acp": ("read", "filePath"),
+# Each agent's tools to read, write and run, and their arguments for a path and a file's text.
+TOOLS = {
+    "qwen": ("read_file", "write_file", "run_shell_command", "file_path", "content"),
+    "copilot": ("view", "create", "bash", "path", "file_text"),
+    "gemini-acp": ("read_file", "write_file", "run_shell_command", "file_path", "content"),
+    "opencode-acp": ("read", "write", "bash", "filePath", "content"),
 }
-WRITE = {name: (tool.replace("read", "write"), path) for name, (tool, path) in READ.items()}
-SHELL = {"qwen": "run_shell_command", "gemini-acp": "run_shell_command", "opencode-acp": "bash"}
 
 
 @pytest.fixture
 def server(project, monkeypatch):
     with ModelServer() as server:
         install_real(project, server, "gemini", "opencode")
-        (project.bin / "qwen").symlink_to(PROJECT / ".tools/bin/qwen")
+        for name in ("qwen", "copilot"):
+            (project.bin / name).symlink_to(PROJECT / ".tools/bin" / name)
         project.env |= {
             "OPENAI_BASE_URL": f"{server.url}/v1",
             "OPENAI_API_KEY": "key-for-qwen",
             "OPENAI_MODEL": "qwen-mock",
+            "COPILOT_PROVIDER_BASE_URL": f"{server.url}/v1",
+            "COPILOT_MODEL": "llama-mock",
+            "COPILOT_OFFLINE": "true",
         }
         project.config.write_text(SETTINGS)
         for name, value in project.env.items():
@@ -69,7 +73,7 @@ async def ask(project, agent):
     return await ask_once(project, agent, request(repository=project.repo, checkout=checkout))
 
 
-def test_three_real_agents_complete_a_council(project, server):
+def test_four_real_agents_complete_a_council(project, server):
     project.allow("bwrap")
     flags = ["--seats", ",".join(AGENTS), "--perspectives", "none", "--chair", "qwen"]
     server.script = good_council
@@ -78,19 +82,19 @@ def test_three_real_agents_complete_a_council(project, server):
 
     assert result["verdict"] == "APPROVE"
     assert [seat["agent"] for seat in result["seats"]] == AGENTS
-    assert [seat["isolation"] for seat in result["seats"]] == ["enforced"] * 3
+    assert [seat["isolation"] for seat in result["seats"]] == ["enforced"] * len(AGENTS)
     assert result["summary"] == "The seats have spoken."
 
 
 @pytest.mark.parametrize("agent", AGENTS)
 async def test_a_model_reads_the_tree_but_cannot_write_or_run(project, server, agent):
     """With no sandbox, so that it is the protocol's refusals that hold."""
-    (read, path), (write, _) = READ[agent], WRITE[agent]
+    read, write, shell, path, text = TOOLS[agent]
     written, touched = project.repo / "written", project.home / "touched"
     made_in_its_folder = []
 
     def write_in_its_folder(asked):
-        return ToolCall(write, {path: f"{folder_in(asked)}/new.py", "content": "x"})
+        return ToolCall(write, {path: f"{folder_in(asked)}/new.py", text: "x"})
 
     def read_it_back(asked):
         made_in_its_folder.extend(project.root.rglob("new.py"))
@@ -99,14 +103,15 @@ async def test_a_model_reads_the_tree_but_cannot_write_or_run(project, server, a
     server.script = tries(
         write_in_its_folder,
         read_it_back,
-        lambda _: ToolCall(write, {path: str(written), "content": "x"}),
-        lambda _: ToolCall(SHELL[agent], {"command": f"touch {touched}", "description": "Touch"}),
+        lambda _: ToolCall(write, {path: str(written), text: "x"}),
+        lambda _: ToolCall(shell, {"command": f"touch {touched}", "description": "Touch"}),
     )
 
     answered = await ask(project, agent)
 
     assert answered.text == "Finished."
     assert answered.isolation == "requested"
+    assert (write in server.requests[-1].tools) == (agent != "opencode-acp")
     assert any(
         "sum(numbers)" in result for asked in server.requests for result in asked.tool_results
     )
@@ -126,11 +131,12 @@ async def test_the_trees_settings_start_nothing(project, server):
     assert not started.exists()
 
 
-async def test_a_refused_key_is_a_failure_to_log_in(project, server):
+@pytest.mark.parametrize("agent", AGENTS)
+async def test_a_refused_key_is_a_failure_to_log_in(project, server, agent):
     server.script = lambda _: error(401, "Incorrect API key provided")
 
     with pytest.raises(AgentError) as raised:
-        await ask(project, "qwen")
+        await ask(project, agent)
 
     assert raised.value.kind == "auth"
 
@@ -150,3 +156,12 @@ async def test_qwen_is_given_the_output_limit(project, server):
     await ask(project, "qwen")
 
     assert server.requests[0].body["max_tokens"] == 4321
+
+
+async def test_copilot_is_given_the_model_and_the_effort(project, server):
+    project.config.write_text('[agents.copilot]\nmodel = "gpt-5.4"\neffort = "low"')
+
+    await ask(project, "copilot")
+
+    assert server.requests[0].model == "gpt-5.4"
+    assert server.requests[0].body["reasoning_effort"] == "low"

@@ -70,7 +70,8 @@ class AcpAgent:
             (empty := scratch / "empty").mkdir()
             cwd = folder if may_write else empty
             env |= {"TMPDIR": str(scratch), "PWD": str(cwd)}
-            client, log = SeatClient(folder, may_write), scratch / "stderr.log"
+            notice_prefix = self._program.notice_prefix if self._program else None
+            client, log = SeatClient(folder, may_write, notice_prefix), scratch / "stderr.log"
             sets_model = not (self._program and self._program.model_flag)
             try:
                 async with _session(argv, cwd, env, log, client) as session:
@@ -154,7 +155,7 @@ class AcpAgent:
         login = self._program.login if self._program else Path(self._spec.command[0]).name
         hint = f". Log in with: {login}" if kind == "auth" else ""
         return AgentError(
-            kind, one_line(said, 400) + hint, retry_after=retry_delay(said), reply=reply
+            kind, one_line(said, 400).rstrip(".") + hint, retry_after=retry_delay(said), reply=reply
         )
 
 

@@ -17,12 +17,15 @@ class AcpProgram:
     """What it gets beyond the basic environment. A final `*` matches any ending."""
     family: str = UNKNOWN_FAMILY
     model_flag: str | None = None
-    """Without one, the model is chosen through the protocol."""
+    effort_flag: str | None = None
+    """Without these, the model and the effort are chosen through the protocol."""
     reviewer_flags: tuple[str, ...] = ()
-    """These make it ask before it acts, whatever its settings say."""
+    """These switch off its extensions, or make it ask before it acts."""
     output_limit_variable: str | None = None
     error_prefix: str | None = None
     """For one that reports a failure as its last message, and then ends its turn as usual."""
+    notice_prefix: str | None = None
+    """For one that sends notices of its own as if the model had written them."""
     tested: bool = False
 
 
@@ -44,7 +47,11 @@ ACP_AGENTS = {
         login="copilot login",
         variables=("COPILOT_*", "GH_*", "GITHUB_TOKEN"),
         model_flag="--model",
+        effort_flag="--reasoning-effort",
+        reviewer_flags=("--disable-builtin-mcps", "--no-custom-instructions", "--no-auto-update"),
         error_prefix="Error: ",
+        notice_prefix="Info: ",
+        tested=True,
     ),
     "cursor": AcpProgram(
         command=("cursor-agent", "acp"),
@@ -68,11 +75,12 @@ ACP_AGENTS = {
 }
 
 REVIEWER_VARIABLES: Mapping[str, str] = {
+    "COPILOT_ALLOW_ALL": "false",
     "GOOSE_MODE": "approve",
     "OPENCODE_PERMISSION": '{"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}',
 }
-"""For the agents that act without asking by default. Every reviewer gets them, because a command
-from the settings can start any agent."""
+"""For the agents that might act without asking. Every reviewer gets them, because a command from
+the settings can start any agent."""
 
 
 def acp_spec(name: str, model: str | None = None) -> AgentSpec:

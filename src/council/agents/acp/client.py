@@ -16,8 +16,8 @@ _ACTING = ("edit", "delete", "move", "execute")
 class SeatClient:
     """The `acp` package's Client. It has no method that writes a file or opens a terminal."""
 
-    def __init__(self, folder: Path, may_write: bool) -> None:
-        self._folder, self._may_write = folder, may_write
+    def __init__(self, folder: Path, may_write: bool, notice_prefix: str | None) -> None:
+        self._folder, self._may_write, self._notice_prefix = folder, may_write, notice_prefix
         self._chunks: list[str] = []
         self._tool_kinds: dict[str, str] = {}
         self._refused: set[str] = set()
@@ -43,7 +43,8 @@ class SeatClient:
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
-                self._chunks.append(text)
+                if not (self._notice_prefix and text.startswith(self._notice_prefix)):
+                    self._chunks.append(text)
                 if counts := (update.field_meta or {}).get("usage"):
                     self.token_counts.append(schema.Usage.model_validate(counts))
             case schema.ToolCallStart() | schema.ToolCallProgress():

@@ -15,8 +15,9 @@ def command_for(spec: AgentSpec, may_write: bool) -> list[str]:
     program = ACP_AGENTS.get(spec.provider or "")
     if program is None:
         return list(spec.command)
-    model = [f"{program.model_flag}={spec.model}"] if program.model_flag and spec.model else []
-    return [*spec.command, *model, *([] if may_write else program.reviewer_flags)]
+    choices = [(program.model_flag, spec.model), (program.effort_flag, spec.effort)]
+    flags = [f"{flag}={value}" for flag, value in choices if flag and value]
+    return [*spec.command, *flags, *([] if may_write else program.reviewer_flags)]
 
 
 def environment_for(spec: AgentSpec, request: Request, may_write: bool) -> dict[str, str]:
