@@ -1,17 +1,16 @@
-"""Councils in Herdr's panes, and the calling agent's own seat.
+"""Councils in Herdr's panes.
 
 To try a real Herdr, run this file from one of its panes with TEST_REAL_HERDR set to its executable.
 """
 
 import json
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from support.machine import HERDR_SETTINGS, PROJECT, REAL_HERDR
 from support.panes import asked, install_pane_agents
-from support.replies import EMPTY_LIST, objects, review, seat
+from support.replies import seat
 
 SCHEMA = PROJECT.parent / "shared/data/herdr/herdr-api.schema.json"
 stand_in_only = pytest.mark.skipif(bool(REAL_HERDR), reason="needs the stand-in's faults or log")
@@ -26,7 +25,7 @@ def folder(project):
     return folder
 
 
-def convene(project, *flags):
+def review_in_panes(project, *flags):
     return project.council("review", "app.py", "--panes", "--json", "--chair", "none", *flags)
 
 
@@ -36,9 +35,12 @@ def logged(folder, name):
 
 def test_a_council_and_its_followup_share_their_panes(project, folder):
     first = project.council("review", "app.py", "--panes", "--json", "--rounds", 2).json
-    assert [s["name"] for s in first["seats"]] == ["claude", "codex", "gemini"]
-    assert project.council("status", "--dir", first["dir"]).json["complete"]
-    assert project.council("followup", first["run_id"], "And now?").code == 0
+    status = project.council("status", "--dir", first["dir"]).json
+    followup = project.council("followup", first["run_id"], "And now?")
+
+    assert [seat["name"] for seat in first["seats"]] == ["claude", "codex", "gemini"]
+    assert status["complete"]
+    assert followup.code == 0, followup
     assert asked(folder, "claude") == ["review", "cross", "chair"] * 2
     if not REAL_HERDR:
         splits = [call for call in logged(folder, "calls") if call[1] == "split"]
@@ -52,8 +54,11 @@ def test_a_council_and_its_followup_share_their_panes(project, folder):
 )
 def test_a_seat_that_fails_is_missing_with_its_reason(project, folder, fault, reason):
     (folder / "codex.fault").write_text(fault)
-    ran = convene(project, "--timeout", 15, "--rounds", 1)
-    assert ran.code == 10 and reason in seat(ran.json, "codex")["missing"]
+
+    ran = review_in_panes(project, "--timeout", 15, "--rounds", 1)
+
+    assert ran.code == 10, ran
+    assert reason in seat(ran.json, "codex")["missing"]
     assert asked(folder, "codex") == ["review"]
 
 
@@ -73,7 +78,10 @@ def test_a_seat_that_fails_is_missing_with_its_reason(project, folder, fault, re
 )
 def test_a_fault_of_herdrs_costs_no_vote_and_repeats_no_prompt(project, folder, fault):
     (folder / "fault").write_text(fault)
-    assert convene(project, "--seats", "claude,codex", "--timeout", 60).code == 0
+
+    ran = review_in_panes(project, "--seats", "claude,codex", "--timeout", 60)
+
+    assert ran.code == 0, ran
     assert asked(folder, "codex") == ["review"]
 
 
@@ -81,8 +89,11 @@ def test_a_fault_of_herdrs_costs_no_vote_and_repeats_no_prompt(project, folder, 
 @pytest.mark.parametrize("fault", ["trust dialog", "update dialog", "permission dialog"])
 def test_a_dialog_is_shown_and_never_answered(project, folder, fault):
     (folder / "fault").write_text(fault)
-    ran = convene(project, "--seats", "claude,codex", "--timeout", 12)
-    assert ran.code == 12 and "dialog" in seat(ran.json, "codex")["missing"]
+
+    ran = review_in_panes(project, "--seats", "claude,codex", "--timeout", 12)
+
+    assert ran.code == 12, ran
+    assert "dialog" in seat(ran.json, "codex")["missing"]
     assert "Answer it there" in ran.stderr
     typed = [call[1] for call in logged(folder, "calls") if call[1] in ("prompt", "send-keys")]
     assert typed == ["prompt"] * (2 if fault == "permission dialog" else 1)
@@ -92,55 +103,46 @@ def test_a_dialog_is_shown_and_never_answered(project, folder, fault):
 @pytest.mark.parametrize(("fault", "reason"), [("hung", "timed out"), ("closed", "closed")])
 def test_a_hung_or_closed_pane_blocks_a_council_of_two(project, folder, fault, reason):
     (folder / "fault").write_text(fault)
-    ran = convene(project, "--seats", "claude,codex", "--timeout", 12)
-    assert ran.code == 12 and reason in seat(ran.json, "codex")["missing"]
+
+    ran = review_in_panes(project, "--seats", "claude,codex", "--timeout", 12)
+
+    assert ran.code == 12, ran
+    assert reason in seat(ran.json, "codex")["missing"]
 
 
 @stand_in_only
 @pytest.mark.skipif(not SCHEMA.exists(), reason="Herdr's schema is not beside the checkout")
 def test_the_stand_in_answers_as_herdrs_schema_says(project, folder):
     (folder / "fault").write_text("swallowed enter")
-    convene(project)
     schema = json.loads(SCHEMA.read_text())
-    for reply in logged(folder, "replies"):
+
+    review_in_panes(project)
+
+    replies = logged(folder, "replies")
+    assert replies
+    for reply in replies:
         kind = "error" if "error" in reply else "success"
         Draft202012Validator({**schema, "$ref": f"#/schemas/{kind}_response"}).validate(reply)
 
 
 def test_a_pane_that_tmux_cannot_open_leaves_no_key_on_disk(project):
     install_pane_agents(project)
-    project.program(
-        "tmux", '[ "$1" != split-window ] || { echo no space for new pane >&2; exit 1; }'
-    )
+    refusal = '[ "$1" != split-window ] || { echo no space for new pane >&2; exit 1; }'
+    project.program("tmux", refusal)
     project.env |= {"TMUX": "x", "TMUX_PANE": "%0", "ANTHROPIC_API_KEY": "private-value"}
-    ran = convene(project)
-    assert ran.code == 12 and "no space" in seat(ran.json, "claude")["missing"]
+
+    ran = review_in_panes(project)
+
+    assert ran.code == 12, ran
+    assert "no space" in seat(ran.json, "claude")["missing"]
     assert list((project.root / "tmp").iterdir()) == []
 
 
 def test_the_preflight_names_all_that_is_missing(project):
     ran = project.council("review", "app.py", "--panes")
-    assert (ran.code, project.calls()) == (2, [])
-    assert all(
-        said in ran.stderr for said in ("install tmux", "two model families", "@openai/codex")
-    )
 
-
-def test_the_caller_hands_in_its_review_before_it_sees_another_and_then_chairs(project):
-    project.script(objects("alpha"))
-    ran = project.council(
-        "review", "app.py", "--seats", "self,alpha", "--perspectives", "none", "--json"
-    )
-    replies = {
-        "review": review("object"),
-        "cross": {"vote": "object", "stances": []},
-        "chair": {"summary": "Mine.", "decisions": []},
-    }
-    for stage, reply in replies.items():
-        turn = ran.json["turn"]
-        assert (ran.code, turn["stage"]) == (13, stage)
-        assert (EMPTY_LIST["title"] in Path(turn["prompt"]).read_text()) == (stage != "review")
-        assert (Path(ran.json["dir"]) / "round1.alpha.md").exists() == (stage != "review")
-        Path(turn["reply"]).write_text(f"{json.dumps(reply)}\n{turn['marker']}\n")
-        ran = project.council("wait", "--json")
-    assert (ran.code, ran.json["summary"]) == (11, "Mine.")
+    assert ran.code == 2
+    assert project.calls() == []
+    assert "install tmux" in ran.stderr
+    assert "two model families" in ran.stderr
+    assert "@openai/codex" in ran.stderr

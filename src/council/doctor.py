@@ -3,13 +3,15 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
 import anyio
 
-from council.agents.api.catalog import PROVIDERS, key_in
+from council.agents.acp.catalog import ACP_AGENTS
+from council.agents.api.catalog import PROVIDERS, api_problem, api_spec, key_in
 from council.agents.cli.catalog import CLIS, cli_spec, logged_out, not_usable, notices, reads_files
 from council.agents.cli.probes import version_of
 from council.agents.connect import connect
@@ -38,7 +40,7 @@ _BUBBLEWRAP_REFUSED = (
 
 class Tool(Record):
     name: str
-    kind: Literal["cli", "key", "model", "multiplexer", "sandbox"]
+    kind: Literal["cli", "acp", "key", "cloud", "model", "multiplexer", "sandbox"]
     found: bool
     version: str | None = None
     logged_in: bool | None = None
@@ -76,7 +78,7 @@ class Diagnosis(Record):
 def diagnose(root: Path, config_file: Path | None, live: bool) -> Diagnosis:
     settings = load_settings(root, explicit=config_file)
     with ThreadPoolExecutor(len(CLIS)) as pool:
-        tools = [*pool.map(_cli, CLIS), *_keys(), *_others()]
+        tools = [*pool.map(_cli, CLIS), *map(_acp_agent, ACP_AGENTS), *_apis(), *_others()]
     try:
         council = seat_council(settings)
     except CouncilError as error:
@@ -121,16 +123,32 @@ def _cli(name: str) -> Tool:
     )
 
 
-def _keys() -> list[Tool]:
-    return [
-        Tool(name=provider.keys[0], kind="key", found=True, family=provider.family)
-        if key_in(provider.keys)
-        else Tool(
-            name=provider.keys[0], kind="key", found=False, fix=f"export {provider.keys[0]}=..."
-        )
-        for provider in PROVIDERS.values()
-        if provider.keys
-    ]
+def _acp_agent(name: str) -> Tool:
+    """It is not run: `goose` and `copilot` are also the names of other programs."""
+    program = ACP_AGENTS[name]
+    untested = [] if program.tested else ["untested"]
+    if not shutil.which(program.command[0]):
+        note = "; ".join(untested) or None
+        return Tool(name=name, kind="acp", found=False, fix=program.install, note=note)
+    note = "; ".join([f"it sits only when named: --seats {name}", *untested])
+    return Tool(name=name, kind="acp", found=True, family=program.family, note=note)
+
+
+def _apis() -> Iterator[Tool]:
+    for name, provider in PROVIDERS.items():
+        problem = api_problem(api_spec(name, "MODEL").copy_with(name=name))
+        by_name = not problem and not provider.default_model and name != "openrouter"
+        note = f"it sits only when named: --seats {name}:MODEL" if by_name else None
+        if not provider.keys:
+            # Its SDK finds the credentials, so only a call can show that they work.
+            if provider.sdk or provider.needs:
+                yield Tool(name=name, kind="cloud", found=not problem, fix=problem, note=note)
+        elif key_in(provider.keys):
+            key, family = provider.keys[0], provider.family
+            yield Tool(name=key, kind="key", found=True, family=family, fix=problem, note=note)
+        else:
+            key = provider.keys[0]
+            yield Tool(name=key, kind="key", found=False, fix=f"export {key}=...")
 
 
 def _others() -> list[Tool]:

@@ -36,11 +36,10 @@ def failed_response(code):
     )
 
 
-SPEND_CAP = error(
-    429,
-    "No.",
-    kind="usage_limit_reached",
+SPEND_CAP = Answer(
+    status=429,
     headers={"x-codex-rate-limit-reached-type": "workspace_owner_usage_limit_reached"},
+    body={"error": {"type": "usage_limit_reached"}},
 )
 CUT_STREAM = Answer(body=": nothing\n\n", headers={"Content-Type": "text/event-stream"})
 FAILURES = {

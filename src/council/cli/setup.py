@@ -36,10 +36,15 @@ def doctor(
 def _print_diagnosis(diagnosis: "Diagnosis") -> None:
     from council.cli.output import print_table, say
 
-    print_table(
-        ("", "Tool", "Version", "Family", "Login"), [_row(tool) for tool in diagnosis.tools]
-    )
-    print()
+    found = [tool for tool in diagnosis.tools if tool.found]
+    if missing := [tool for tool in diagnosis.tools if not tool.found]:
+        print_table(("", "Tool", "To add it"), [_missing_row(tool) for tool in missing])
+        print()
+    if found:
+        print_table(
+            ("", "Tool", "Version", "Family", "Login"), [_found_row(tool) for tool in found]
+        )
+        print()
     if diagnosis.seats:
         seats = [
             (seat.name, seat.agent, seat.family, "own tools" if seat.reads_files else "look-ups")
@@ -49,7 +54,7 @@ def _print_diagnosis(diagnosis: "Diagnosis") -> None:
         print_table(("Seat", "Agent", "Family", "Reads code by"), [*seats, chair])
         print()
     alerts = [*diagnosis.problems, *diagnosis.warnings]
-    for tool in diagnosis.tools:
+    for tool in found:
         advice = [text for text in (tool.fix, tool.note) if text]
         if unsaid := [text for text in advice if not any(text in alert for alert in alerts)]:
             say(f"{tool.name}: {'; '.join(unsaid)}")
@@ -59,16 +64,14 @@ def _print_diagnosis(diagnosis: "Diagnosis") -> None:
         say(f"Called {call.agent}: {call.error or f'it answered in {call.seconds} s'}")
 
 
-def _row(tool: "Tool") -> tuple[str, ...]:
+def _missing_row(tool: "Tool") -> tuple[str, ...]:
+    return ("missing", tool.name, f"{tool.fix} ({tool.note})" if tool.note else tool.fix or "")
+
+
+def _found_row(tool: "Tool") -> tuple[str, ...]:
     login = {True: "logged in", False: "not logged in", None: "try --live"}[tool.logged_in]
-    shown = login if tool.found and tool.kind == "cli" else ""
-    return (
-        "found" if tool.found else "missing",
-        tool.name,
-        tool.version or "",
-        tool.family or "",
-        shown,
-    )
+    shown = login if tool.kind in ("cli", "acp", "cloud") else ""
+    return ("found", tool.name, tool.version or "", tool.family or "", shown)
 
 
 def install(

@@ -71,7 +71,9 @@ def _launch(call: CliCall) -> Launch:
     argv += [*option("--model", call.spec.model), *option("--variant", call.spec.effort)]
     limit = variable("OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", call.spec.max_output_tokens)
     if call.writes:
-        return Launch([*argv, "--auto"], call.request.prompt, limit, in_tree=True)
+        # The first name of --auto, which old and new versions both take.
+        argv.append("--dangerously-skip-permissions")
+        return Launch(argv, call.request.prompt, limit, in_tree=True)
     permission: dict[str, object] = {"*": "deny"}
     persona, repository = _PERSONA, call.tree
     # Its grep ignores its own rules on paths, so only the sandbox can hide other seats' replies.
