@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,13 +16,16 @@ from council.system.git import GitError, git
 from council.system.text import to_text
 
 _REGULAR_FILES = (b"100644", b"100755")
-_GREP_ROW = re.compile(rb"[^:]*:([^\0]*)\0(\d+)\0.*\n")
+_GREP_ROW = re.compile(rb"[^:]*:([^\0]*)\0(\d+)\0(.*)\n")
+_REGEX_SYNTAX = re.compile(r"[\\.\[(){*+?|^$]")
 
 
 @dataclass(frozen=True)
 class Match:
     path: str
     line: int
+    terms: tuple[str, ...] = field(default=(), compare=False)
+    """Those that the line holds."""
 
 
 class Tree:
@@ -73,24 +76,34 @@ class Tree:
             self._texts[path] = mask(text, path)[0] if isinstance(text, str) else None
         return {path: text for path in paths if (text := self._texts.get(path)) is not None}
 
-    def search(self, terms: Sequence[str], whole_words: bool = False) -> list[Match]:
-        """The lines that hold any of these plain texts, in one pass. `read` gives their words."""
+    def search(
+        self, terms: Sequence[str], whole_words: bool = False, within: Sequence[str] = ()
+    ) -> list[Match]:
+        """The lines that hold any of these plain texts, in one pass. `read` gives their words.
+
+        `within` names the files or folders to search; by default, all.
+        """
         # To git, a line break starts another term, and an empty term matches every line.
         terms = [term for term in terms if term.strip() and not {"\n", "\0"} & set(term)]
         if not (self.id and terms):
             return []
-        flags = ["-oIFnz", "--no-color", "--no-column", "--full-name", "--no-recurse-submodules"]
+        flags = ["-oIEnz", "--no-color", "--no-column", "--full-name", "--no-recurse-submodules"]
+        # git takes one alternation several times faster than a pattern for each term.
+        pattern = "|".join(_REGEX_SYNTAX.sub(r"\\\g<0>", term) for term in terms)
         try:
             found = git(
-                *("grep", *flags, *(["-w"] * whole_words), "-f", "-", self.id),
+                *("grep", *flags, *(["-w"] * whole_words), "-f", "-", self.id, "--"),
+                *(f":(top,literal){path}" for path in within),
                 cwd=self.root,
-                stdin="".join(f"{term}\n" for term in terms).encode(errors="replace"),
+                stdin=pattern.encode(errors="replace"),
                 env=for_reading(),
             )
         except GitError:  # Which is also how git says that nothing matches.
             return []
-        rows = dict.fromkeys(_GREP_ROW.findall(found))
-        matches = [Match(to_text(path), int(line)) for path, line in rows]
+        rows: dict[tuple[bytes, bytes], list[str]] = {}
+        for name, at, term in _GREP_ROW.findall(found):
+            rows.setdefault((name, at), []).append(to_text(term))
+        matches = [Match(to_text(name), int(at), tuple(held)) for (name, at), held in rows.items()]
         notebooks = [match.path for match in matches if is_notebook(match.path)]
         in_cells = [
             Match(path, number)
