@@ -84,8 +84,8 @@ def test_one_defect_quoted_at_two_places_is_one_finding_that_shows_both():
 
 def test_citing_the_other_place_is_enough_to_join_looser_wordings():
     use = Excerpt(path=USES_TTL[0], line=USES_TTL[1], text=USES_TTL[2])
-    cause = claim("a", "The unit changed from seconds to minutes", at=SETS_TTL)
-    effect = claim("b", "Minutes are taken for seconds", at=USES_TTL)
+    cause = claim("a", "The unit changed from seconds to ticks", at=SETS_TTL)
+    effect = claim("b", "Ticks are taken for seconds", at=USES_TTL)
 
     assert len(collate([cause, effect])) == 2
     assert len(collate([cause.copy_with(see=[use]), effect])) == 1
@@ -174,8 +174,9 @@ def test_no_finding_holds_two_things_that_one_seat_said(said):
 def test_a_finding_is_known_again_when_it_is_moved_and_reworded():
     earlier = collate([claim("a", *TTL_AT_USE, USES_TTL), claim("a", *WRONG_PORT, CONNECT)])
     moved = ("mail.py", 140, CONNECT[2])
+    title = "The admin port makes each pool lookup miss"
 
-    now = collate([claim("a", "The admin port makes each pool lookup miss", at=moved)])
+    now = collate([claim("a", title, "Sessions are keyed by the SMTP port.", moved)])
 
     assert repeats(earlier, now) == {0: 1}
 

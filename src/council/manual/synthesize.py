@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
+from council.artifacts.snapshot import freeze_working_tree
 from council.artifacts.sources import from_text
 from council.calls.parsing import UnfitReplyError, parse_reply
 from council.core.artifact import Artifact
@@ -21,6 +22,7 @@ from council.reviews.result_builder import ResultBuilder
 from council.runs.checksums import record_checksums
 from council.runs.folder import MANIFEST_FILE, Run, project_root
 from council.runs.manifest import finished_review, read_manifest
+from council.system.git import top_level
 from council.system.text import read_text
 
 Reply = TypeVar("Reply", Review, Cross)
@@ -55,7 +57,7 @@ class _SeatFiles:
             rules=manifest.rules.copy_with(
                 threshold=threshold or default_threshold(len(self.seats))
             ),
-            quotes=QuoteFinder(self.artifact, [], project_root(Path.cwd())),
+            quotes=_quote_finder(self.artifact),
         )
 
     def round(self, number: int, shape: type[Reply]) -> Round[Reply]:
@@ -88,6 +90,13 @@ class _SeatFiles:
         if not source.is_file():
             return Artifact(kind="file", name=name, text="")
         return from_text(read_text(source), name, path=name)
+
+
+def _quote_finder(artifact: Artifact) -> QuoteFinder:
+    """Seats chaired by hand read the working tree, so that is where their quotes are checked."""
+    root = project_root(Path.cwd())
+    tree = freeze_working_tree(root).tree if top_level(root) else None
+    return QuoteFinder(artifact.copy_with(tree=tree), [], root)
 
 
 def first_findings(run: Run) -> list[Finding]:

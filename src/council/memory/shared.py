@@ -27,6 +27,7 @@ _NEW_FILE = f"""\
 # Findings that this team has dismissed with `council dismiss --share`. Each is folded
 # away until its `code` changes. To undo one, delete it here or run `council confirm`.
 version = {_VERSION}
+
 """
 _DETAIL_CHARACTERS = 500
 

@@ -50,7 +50,7 @@ class ResultBuilder:
         stopped: str | None = None,
     ) -> Result:
         """`stopped` is why the council could not finish, whatever its votes so far."""
-        shown = {f.id for f in findings if any(claim.round == 1 for claim in f.members)}
+        shown = {name for f in findings if any(c.round == 1 for c in f.members) for name in f.ids}
         seats = [
             final_position(seat, blind, cross, shown, self.artifact.options) for seat in self.seats
         ]
