@@ -73,7 +73,7 @@ async def review_async(file: AnyPath | Sequence[AnyPath] | None = None, **argume
     artifact = read_artifact(source, folder, given.options)
     flags = checked({name: arguments.get(name) for name in declarations(ReviewOptions)})
     invocation = Invocation(folder, flags, folder / given.config if given.config else None)
-    return await run_review(create_run(plan_review(artifact, invocation), ignore), ignore)
+    return await run_review(create_run(plan_review(artifact, invocation, given.pr), ignore), ignore)
 
 
 def _listed(file: AnyPath | Sequence[AnyPath] | None) -> Sequence[AnyPath]:

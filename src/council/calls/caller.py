@@ -1,70 +1,45 @@
 """Getting one answer: deadlines, retries, one repair, stand-ins, and a record of every call."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Generic
 
 import anyio
 
 from council.agents.failures import classify
 from council.agents.pricing import cost_of, tokens_in
-from council.agents.protocol import AgentError, Reply, Request, Vocabulary
+from council.agents.protocol import AgentError, Reply, Request
 from council.agents.spec import AgentSpec
 from council.calls.budget import OverBudgetError
+from council.calls.exchange import Exchange
 from council.calls.journal import Entry, Journal
 from council.calls.parsing import UnfitReplyError
 from council.calls.pool import AgentPool
+from council.calls.question import DISQUALIFYING, Served
+from council.calls.question import NoAnswer as NoAnswer
+from council.calls.question import Question as Question
 from council.core.events import SeatChanged, SeatState, Spent
-from council.core.replies import Stage
 from council.core.result import Call, Replaced
 from council.core.rounds import Said, Statement
 from council.core.secrets import mask
 from council.core.text import one_line, size
-from council.prompts.render import repair_request
 from council.runs.folder import Run, runs_folder
 
-_ATTEMPTS = {"transient": 3, "invalid": 2}
-_FIRST_PAUSE = 0.5
 _LONGEST_NOTICE = 400
-_DISQUALIFYING = ("quota", "auth", "unavailable")
 # A question that two agents hang on is not worth a third deadline.
 _MOST_TIMEOUTS = 2
-
-
-@dataclass(frozen=True)
-class Question(Generic[Said]):
-    key: str
-    """Names the question in the journal, so that it is never paid for twice."""
-    stage: Stage
-    seat: str
-    prefix: str
-    task: str
-    parse: Callable[[str], Said]
-    part: int = 1
-    perspective: str | None = None
-    vocabulary: Vocabulary = field(default_factory=Vocabulary)
-
-
-@dataclass(frozen=True)
-class NoAnswer:
-    seat: str
-    reason: str
-    kind: str
-    """The kind of the last failure, or "budget"."""
-
-    @property
-    def person_can_fix(self) -> bool:
-        """By the person: with a login, a program, more quota or a higher --max-cost."""
-        return self.kind in (*_DISQUALIFYING, "budget")
+_POLL_SECONDS = 0.05
 
 
 class Caller:
-    def __init__(self, run: Run, root: Path, timeout: float, pool: AgentPool) -> None:
+    def __init__(
+        self, run: Run, root: Path, timeout: float, pool: AgentPool, checkout: Path | None = None
+    ) -> None:
         self.journal, self.pool = Journal(run), pool
-        self._run, self._root, self._timeout = run, root, timeout
+        self._run, self._root, self._timeout, self._checkout = run, root, timeout, checkout
+        self._in_own_seats: Counter[str] = Counter()
         for entry in self.journal.failures:
             self._learn_from(entry)
 
@@ -72,79 +47,89 @@ class Caller:
         self, question: Question[Said], agents: Sequence[AgentSpec]
     ) -> Statement[Said] | NoAnswer:
         """The first agent's answer; failing that, the next one's."""
-        answer = self.journal.answer(question.key)
-        if answer is None or self.journal.is_reopened(answer):
-            outcome = await self._ask_in_turn(question, agents[:1] if answer else agents)
-            if isinstance(outcome, Entry):
-                answer = outcome
-            elif answer is None:
-                self._report(question, agents[0], "missing", outcome.reason)
-                return outcome
-        statement = self._statement(question, answer, agents)
-        vote = getattr(statement.reply, "vote", None)
-        self.pool.listener(
-            SeatChanged(question.stage, question.seat, statement.agent, "done", answer.model, vote)
-        )
-        return statement
+        exchanges = [Exchange(question, spec, self.journal) for spec in agents]
+        answered = _latest_answer(exchanges)
+        absence = None
+        if answered is None:
+            # An objection with no failure that still counts was settled before the run reopened.
+            if not any(each.objection and not each.failures for each in exchanges):
+                absence = await self._ask_in_turn(exchanges)
+        elif self.journal.is_reopened(answered[0]):
+            absence = await self._ask_in_turn(exchanges[:1])
+        if statement := self._statement(exchanges):
+            vote = getattr(statement.reply, "vote", None)
+            self.pool.listener(
+                SeatChanged(
+                    question.stage, question.seat, statement.agent, "done", statement.model, vote
+                )
+            )
+            return statement
+        assert absence is not None
+        self._report(exchanges[0], "missing", absence.reason)
+        return absence
 
-    async def _ask_in_turn(
-        self, question: Question[Said], agents: Sequence[AgentSpec]
-    ) -> Entry | NoAnswer:
+    async def _ask_in_turn(self, exchanges: Sequence[Exchange[Said]]) -> NoAnswer | None:
         absences: list[NoAnswer] = []
-        for spec in agents:
-            if sum(absence.kind == "timeout" for absence in absences) >= _MOST_TIMEOUTS:
+        for exchange in exchanges:
+            kinds = [absence.kind for absence in absences]
+            if kinds.count("timeout") >= _MOST_TIMEOUTS:
                 break
-            self._report(question, spec, "reseated" if absences else "waiting")
+            if absences and await self._gives_junk(exchange.agent, wait="invalid" in kinds):
+                continue
+            self._report(exchange, "reseated" if absences else "waiting")
+            self._in_own_seats[exchange.agent.name] += not absences
             try:
-                async with self.pool.turns[spec.name]:
-                    outcome = await self._ask_agent(question, spec)
+                async with self.pool.turns[exchange.agent.name]:
+                    absence = await self._ask_agent(exchange)
             except OverBudgetError as error:
-                return NoAnswer(question.seat, str(error), "budget")
-            if isinstance(outcome, Entry):
-                return outcome
-            absences.append(outcome)
+                return NoAnswer(exchange.question.seat, str(error), "budget")
+            finally:
+                self._in_own_seats[exchange.agent.name] -= not absences
+            if absence is None:
+                return None
+            absences.append(absence)
+            # Whoever stood in might approve what this agent was objecting to.
+            if exchange.objection or exchange.began_a_review:
+                break
         reasons = "; ".join(absence.reason for absence in absences)
-        return NoAnswer(question.seat, reasons, absences[-1].kind)
+        return NoAnswer(absences[0].seat, reasons, absences[-1].kind)
 
-    async def _ask_agent(self, question: Question[Said], spec: AgentSpec) -> Entry | NoAnswer:
-        """The journal decides each step, so that a resumed run goes on where it stopped."""
-        time_left = self._timeout
+    async def _gives_junk(self, spec: AgentSpec, wait: bool) -> bool:
+        """Whether it has given only unusable replies. With `wait`, once its own seats have shown."""
         while True:
-            failures = self._failures(question, spec)
-            kinds = [entry.failure or "" for entry in failures]
-            if failures and (
-                kinds.count(kinds[-1]) >= _ATTEMPTS.get(kinds[-1], 1) or time_left <= 0
-            ):
-                return NoAnswer(question.seat, f"{spec.name}: {failures[-1].call.error}", kinds[-1])
-            task = self._task(question, spec, failures)
-            async with self.pool.budget.covering(spec, size(question.prefix) + size(task)):
+            failures = [e.failure for e in self.journal.latest if e.call.agent == spec.name]
+            if None in failures:
+                return False
+            if not (wait and self._in_own_seats[spec.name]):
+                return failures.count("invalid") >= 2
+            await anyio.sleep(_POLL_SECONDS)
+
+    async def _ask_agent(self, exchange: Exchange[Said]) -> NoAnswer | None:
+        """Call until there is an answer. Look-ups, retries and the repair share one deadline."""
+        spec, seat, time_left = exchange.agent, exchange.question.seat, self._timeout
+        while True:
+            failed = exchange.failures[-1] if exchange.failures else None
+            if failed and (exchange.is_exhausted or time_left <= 0):
+                return NoAnswer(seat, f"{spec.name}: {failed.call.error}", failed.failure or "")
+            if time_left <= 0:
+                return NoAnswer(seat, f"{spec.name}: {self._timed_out}", "timeout")
+            task = exchange.next_task
+            async with self.pool.budget.covering(spec, size(exchange.question.prefix) + size(task)):
                 if reason := self.pool.out.get(spec.name):
-                    return NoAnswer(question.seat, f"{spec.name}: {reason}", "unavailable")
-                state: SeatState = "repairing" if task != question.task else "retrying"
-                detail = failures[-1].call.error if failures else None
-                self._report(question, spec, state if failures else "working", detail or "")
-                entry, asked_to_wait = await self._call(question, spec, task, time_left)
-            if entry.failure is None:
-                return entry
+                    return NoAnswer(seat, f"{spec.name}: {reason}", "unavailable")
+                self._report_call(exchange)
+                entry, asked_to_wait = await self._call(exchange.question, spec, task, time_left)
+            exchange.add(entry)
+            if entry.is_answer:
+                return None
             time_left -= entry.call.seconds
-            if (
-                entry.failure == "transient"
-                and kinds.count("transient") + 1 < _ATTEMPTS["transient"]
-            ):
-                pause = asked_to_wait or _FIRST_PAUSE * 2 ** len(kinds)
+            if entry.failure == "transient" and not exchange.is_exhausted:
+                pause = exchange.pause(asked_to_wait)
                 time_left -= pause
-                await anyio.sleep(pause if time_left > 0 else 0)
-
-    def _failures(self, question: Question[Said], spec: AgentSpec) -> list[Entry]:
-        asked = (question.key, spec.name)
-        return [entry for entry in self.journal.failures if (entry.key, entry.call.agent) == asked]
-
-    def _task(self, question: Question[Said], spec: AgentSpec, failures: Sequence[Entry]) -> str:
-        unfit = next((entry for entry in failures if entry.failure == "invalid"), None)
-        if unfit is None:
-            return question.task
-        room = spec.max_prompt_bytes - size(question.prefix) - size(question.task)
-        return question.task + repair_request(unfit.call.error or "", unfit.text, room)
+                if time_left > 0:
+                    said = one_line(entry.call.error or "", 80)
+                    self._report(exchange, "retrying", f"again in {pause:.0f} s: {said}")
+                    await anyio.sleep(pause)
 
     async def _call(
         self, question: Question[Said], spec: AgentSpec, task: str, timeout: float
@@ -158,12 +143,18 @@ class Caller:
             task=task,
             timeout=timeout,
             repository=self._root,
+            checkout=self._checkout,
             hidden=self._hidden,
             perspective=question.perspective,
             vocabulary=question.vocabulary,
         )
         started_at, began = datetime.now(UTC), time.monotonic()
-        reply, error = await self._attempt(request, spec, question.parse)
+        reply, error = await self._attempt(request, spec)
+        is_lookup = False
+        try:
+            is_lookup = error is None and isinstance(question.parse(reply.text), Served)
+        except UnfitReplyError as unfit:
+            error = _as_failure(unfit, reply.text)
         usage = reply.usage
         if usage.cost_usd is None and spec.price:
             cost = cost_of(spec, tokens_in(size(request.prompt)), tokens_in(size(reply.text)))
@@ -182,6 +173,7 @@ class Caller:
             ),
             text=reply.text,
             failure=error and error.kind,
+            is_lookup=is_lookup,
             model=reply.model,
             family=reply.family or spec.family,
             isolation=reply.isolation,
@@ -192,25 +184,18 @@ class Caller:
         self._learn_from(entry)
         return entry, error.retry_after if error else None
 
-    async def _attempt(
-        self, request: Request, spec: AgentSpec, parse: Callable[[str], object]
-    ) -> tuple[Reply, AgentError | None]:
+    async def _attempt(self, request: Request, spec: AgentSpec) -> tuple[Reply, AgentError | None]:
         try:
             with anyio.fail_after(request.timeout):
-                reply = _masked(await self.pool.agents[spec].ask(request))
+                return _masked(await self.pool.agents[spec].ask(request)), None
         except TimeoutError:
-            reason = f"timed out: no answer within {self._timeout:g} s"
-            return Reply(text=""), AgentError("timeout", reason)
+            return Reply(text=""), AgentError("timeout", self._timed_out)
         except AgentError as error:
             return _masked(error.reply or Reply(text="")), error
-        try:
-            parse(reply.text)
-        except UnfitReplyError as error:
-            # A usage-limit notice can come as an ordinary reply.
-            if len(reply.text) < _LONGEST_NOTICE and classify(reply.text) == "quota":
-                return reply, AgentError("quota", one_line(reply.text))
-            return reply, AgentError("invalid", str(error))
-        return reply, None
+
+    @property
+    def _timed_out(self) -> str:
+        return f"timed out: no answer within {self._timeout:g} s"
 
     @property
     def _hidden(self) -> tuple[Path, ...]:
@@ -220,45 +205,75 @@ class Caller:
         )
 
     def _learn_from(self, entry: Entry) -> None:
-        if entry.failure in _DISQUALIFYING:
+        if entry.failure in DISQUALIFYING:
             self.pool.out[entry.call.agent] = entry.call.error or ""
         elif entry.failure == "timeout":
             self.pool.slow.add(entry.call.agent)
 
-    def _statement(
-        self, question: Question[Said], answer: Entry, agents: Sequence[AgentSpec]
-    ) -> Statement[Said]:
-        names = [spec.name for spec in agents]
-        before = names[: names.index(answer.call.agent)] if answer.call.agent in names else []
-        errors = {
-            e.call.agent: e.call.error for e in self.journal.entries if e.failure in _DISQUALIFYING
-        }
-        errors |= {
-            e.call.agent: e.call.error for e in self.journal.entries if e.key == question.key
-        }
+    def _statement(self, exchanges: Sequence[Exchange[Said]]) -> Statement[Said] | None:
+        answered = _latest_answer(exchanges)
+        objector = next((exchange for exchange in exchanges if exchange.objection), None)
+        chosen = answered or (objector and objector.objection)
+        if not chosen:
+            return None
+        (entry, reply), note, text = chosen, None, chosen[0].text
+        if objector and objector.objection and getattr(reply, "vote", None) == "approve":
+            if objector.objected_clearly:
+                text, reply = objector.objection[0].text, objector.objection[1]
+                note = "it objected, and a repair cannot withdraw an objection"
+        elif not answered:
+            note = f"counted as an objection: {entry.call.error or 'its reply leaves doubt'}"
+        at = [exchange.agent.name for exchange in exchanges].index(entry.call.agent)
+        question = exchanges[at].question
         return Statement(
             seat=question.seat,
-            reply=question.parse(answer.text),
-            text=answer.text,
-            agent=answer.call.agent,
-            family=answer.family or "unknown",
+            reply=reply,
+            text=text,
+            agent=entry.call.agent,
+            family=entry.family or "unknown",
             part=question.part,
-            model=answer.model,
-            isolation=answer.isolation,
-            replaced=tuple(
-                Replaced(
-                    agent=name, reason=errors.get(name) or self.pool.out.get(name, "it failed")
-                )
-                for name in before
-            ),
+            model=entry.model,
+            isolation=entry.isolation,
+            replaced=tuple(self._replaced(exchange) for exchange in exchanges[:at]),
+            read=tuple(exchanges[at].read),
+            note=note,
         )
 
-    def _report(
-        self, question: Question[Said], spec: AgentSpec, state: SeatState, detail: str = ""
-    ) -> None:
+    def _replaced(self, exchange: Exchange[Said]) -> Replaced:
+        name = exchange.agent.name
+        failed = [e for e in self.journal.entries if e.call.agent == name and e.failure]
+        here = [entry for entry in failed if entry.key == exchange.question.key]
+        out = [entry for entry in failed if entry.failure in DISQUALIFYING]
+        reasons = [entry.call.error for entry in here or out or failed]
+        reason = reasons[-1] if reasons else self.pool.out.get(name)
+        return Replaced(agent=name, reason=reason or "it failed")
+
+    def _report_call(self, exchange: Exchange[Said]) -> None:
+        if exchange.failures:
+            is_repair = exchange.next_task != exchange.question.task
+            error = exchange.failures[-1].call.error or ""
+            self._report(exchange, "repairing" if is_repair else "retrying", error)
+        elif exchange.last_request:
+            self._report(exchange, "looking", exchange.last_request)
+        else:
+            self._report(exchange, "working")
+
+    def _report(self, exchange: Exchange[Said], state: SeatState, detail: str = "") -> None:
+        question, spec = exchange.question, exchange.agent
         self.pool.listener(
             SeatChanged(question.stage, question.seat, spec.name, state, spec.model, None, detail)
         )
+
+
+def _latest_answer(exchanges: Sequence[Exchange[Said]]) -> tuple[Entry, Said] | None:
+    answers = [exchange.answer for exchange in exchanges if exchange.answer]
+    return max(answers, key=lambda answer: answer[0].number, default=None)
+
+
+def _as_failure(unfit: UnfitReplyError, text: str) -> AgentError:
+    """A usage-limit notice can come as an ordinary reply."""
+    is_notice = len(text) < _LONGEST_NOTICE and not unfit.objection and classify(text) == "quota"
+    return AgentError("quota", one_line(text)) if is_notice else AgentError("invalid", str(unfit))
 
 
 def _masked(reply: Reply) -> Reply:

@@ -23,10 +23,15 @@ class Entry(Record):
     call: Call
     text: str = ""
     failure: str | None = None
-    """The kind of failure. None for the reply that was used."""
+    """The kind of failure. None for an answer or a look-up."""
+    is_lookup: bool = False
     model: str | None = None
     family: str | None = None
     isolation: Isolation = "requested"
+
+    @property
+    def is_answer(self) -> bool:
+        return not (self.failure or self.is_lookup)
 
     @property
     def name(self) -> str:
@@ -64,10 +69,15 @@ class Journal:
         return [entry.call for entry in self.entries]
 
     def answer(self, key: str) -> Entry | None:
-        return next((e for e in reversed(self.entries) if e.key == key and not e.failure), None)
+        return next((e for e in reversed(self.entries) if e.key == key and e.is_answer), None)
 
     def is_reopened(self, answer: Entry) -> bool:
         return answer.key in self._attempt.reopened and answer.number < self._attempt.first_call
+
+    @property
+    def latest(self) -> list[Entry]:
+        """All that went well, and the failures that still count."""
+        return [*(entry for entry in self.entries if not entry.failure), *self.failures]
 
     @property
     def failures(self) -> list[Entry]:

@@ -64,7 +64,7 @@ def review(
                 say(f"No council was convened, and nothing was reviewed: {fired.explanation}")
             return
         PlainProgress()(Note(f"Convening, because of: {fired.explanation}"))
-    result = run_planned(plan_review(artifact, invocation), output, dry_run, detach)
+    result = run_planned(plan_review(artifact, invocation, source.pr), output, dry_run, detach)
     if comment and source.pr:
         from council.github.comments import post_comment
 

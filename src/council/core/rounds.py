@@ -23,6 +23,10 @@ class Statement(Generic[Said]):
     model: str | None = None
     isolation: Isolation = "requested"
     replaced: tuple[Replaced, ...] = ()
+    read: tuple[str, ...] = ()
+    """The paths that it asked to see."""
+    note: str | None = None
+    """Why `reply` is not simply what the seat last wrote."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Round(Generic[Said]):
     statements: Sequence[Statement[Said]]
     missing: dict[str, str] = field(default_factory=dict)
     """Each seat that left a part unanswered, with the reason."""
+    unreadable: frozenset[str] = frozenset()
+    """Those of `missing` that did reply, with something whose vote could not be told."""
 
     def by(self, seat: str) -> list[Statement[Said]]:
         return [statement for statement in self.statements if statement.seat == seat]

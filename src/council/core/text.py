@@ -41,3 +41,12 @@ def suggestion(word: str, known: Collection[str]) -> str:
     """What to say of a name that is not known."""
     near = difflib.get_close_matches(word, known, n=1)
     return f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(known)}"
+
+
+def clip(text: str, most_bytes: int | None) -> str:
+    """At most about that much, cut at the end of a line or else of a word, and saying so."""
+    if most_bytes is None or size(text) <= most_bytes:
+        return text
+    head = text.encode()[:most_bytes].decode(errors="ignore")
+    whole = head.rpartition("\n")[0] or head.rpartition(" ")[0] or head
+    return f"{whole}\n[The rest did not fit.]"

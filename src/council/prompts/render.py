@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from council.core.text import one_line, size
+from council.core.text import clip, one_line, size
 
 _LONGEST_EXCERPT = 8000
 
@@ -19,7 +19,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters["one_line"] = one_line
+    environment.filters |= {"one_line": one_line, "clip": clip}
     return environment
 
 

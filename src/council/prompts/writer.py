@@ -31,10 +31,24 @@ class PromptWriter:
     artifact: Artifact
     documents: Sequence[Document]
     compact: bool = False
+    focus: str | None = None
+    language: str | None = None
 
-    def prefix(self, part: Part, number: int = 1, parts: int = 1) -> str:
+    def prefix(
+        self,
+        part: Part,
+        number: int = 1,
+        parts: int = 1,
+        background: Sequence[Document] = (),
+        related: str = "",
+    ) -> str:
         return self._render(
-            "prefix", documents=self.documents, part=part, number=number, parts=parts
+            "prefix",
+            documents=[*background, *self.documents],
+            related=related,
+            part=part,
+            number=number,
+            parts=parts,
         )
 
     def review(
@@ -43,7 +57,10 @@ class PromptWriter:
         memories: Sequence[str] = (),
         instructions: str = "",
         reproduce: bool = False,
+        earlier: Sequence[str] | None = None,
     ) -> str:
+        """`earlier` are the ids of the last review's open findings. None if there was none."""
+        is_question = self.artifact.kind == "question" and not self.artifact.options
         return self._render(
             "review",
             perspective=perspective,
@@ -51,7 +68,14 @@ class PromptWriter:
             memories=memories,
             instructions=instructions,
             reproduce=reproduce,
+            continued=earlier is not None,
+            earlier=earlier,
+            may_be_open=is_question and not self.compact,
         )
+
+    def results(self, notes: str, results: str, left: int) -> str:
+        """What follows the task after a look-up."""
+        return render("results", tag=self._tag, notes=notes, results=results, left=left)
 
     def cross(
         self,
@@ -60,6 +84,7 @@ class PromptWriter:
         summaries: Sequence[str],
         findings: Sequence[Finding],
         *,
+        answers: Mapping[str, str],
         lens: str,
         absent: int,
         seed: str,
@@ -72,6 +97,8 @@ class PromptWriter:
             room,
             seed=seed,
             own=own,
+            answers=answers,
+            is_open=bool(answers),
             own_findings=own_findings,
             summaries=random.Random(seed).sample(summaries, len(summaries)),
             lens=lens,
@@ -99,6 +126,7 @@ class PromptWriter:
                 omitted=len(ranked) - len(kept),
                 length=length,
                 summary_limit=None if length > 1 else 200,
+                answer_limit=None if length > 0 else room // 10,
                 **variables,
             )
             if size(text) <= room or not (length or kept):
@@ -112,15 +140,19 @@ class PromptWriter:
     def _tag(self) -> str:
         """Made from the material, which therefore cannot contain its own closing tag."""
         digest = hashlib.sha256(self.artifact.text.encode())
+        digest.update((self.artifact.tree or "").encode())
         for document in self.documents:
             digest.update(document.text.encode())
         return digest.hexdigest()[:12]
 
     def _render(self, template: str, **variables: object) -> str:
-        return render(
-            f"compact/{template}" if self.compact else template,
-            artifact=self.artifact,
-            tag=self._tag,
-            letters=letters(self.artifact.options),
-            **variables,
-        )
+        shared = {
+            "artifact": self.artifact,
+            "tag": self._tag,
+            "letters": letters(self.artifact.options),
+            "focus": self.focus,
+            "language": self.language,
+            "may_be_open": False,
+            "is_open": False,
+        }
+        return render(f"compact/{template}" if self.compact else template, **shared | variables)

@@ -11,6 +11,17 @@ from council.findings.figures import unbacked
 MAX_DECISIONS = 5
 
 
+def has_something_to_explain(result: Result) -> bool:
+    """Not when every seat approves, with no question and nothing above minor."""
+    return bool(
+        result.verdict != "APPROVE"
+        or result.tally.object
+        or result.answers
+        or any(seat.questions for seat in result.seats)
+        or any(finding.severity != "minor" for finding in result.findings if not finding.dismissed)
+    )
+
+
 def with_chair_notes(result: Result, notes: ChairNotes, chair: str) -> Result:
     real = {finding.id for finding in result.findings}
     items = {item.finding: item for item in notes.items}
@@ -37,15 +48,17 @@ def with_chair_notes(result: Result, notes: ChairNotes, chair: str) -> Result:
         warnings=warnings,
         chair=chair,
         summary=notes.summary,
+        recommendation=(notes.recommendation or notes.summary) if result.answers else None,
     )
 
 
-def with_owners_and_figures(result: Result, artifact_text: str) -> Result:
+def with_owners_and_figures(result: Result, material: str) -> Result:
     """With an owner for every finding, and the figures that nothing backs."""
     measured = [check.output for check in result.checks]
     measured += [f.reproduction.on_change.output for f in result.findings if f.reproduction]
+    measured += [excerpt.text for finding in result.findings for excerpt in finding.see]
     findings = [f.copy_with(owner=f.owner or _usual_owner(f)) for f in result.findings]
-    unverified = unbacked(filter(None, _statements(result)), [artifact_text, *measured])
+    unverified = unbacked(filter(None, _statements(result)), [material, *measured])
     return result.copy_with(findings=findings, unverified=unverified)
 
 

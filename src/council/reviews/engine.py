@@ -5,8 +5,11 @@ how it is resumed.
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 
+from council.agents.cli.catalog import reads_files
+from council.artifacts.checkout import checked_out
 from council.calls.caller import Caller
 from council.calls.journal import Journal, calls_in
 from council.calls.pool import AgentPool, open_pool, unknown_cost_notice
@@ -17,13 +20,13 @@ from council.core.result import Result, SeatResult
 from council.core.rounds import Round
 from council.core.usage import total
 from council.findings.checks import run_checks
-from council.findings.collate import numbered
 from council.findings.quotes import QuoteFinder
 from council.findings.reproduce import with_reproductions
 from council.memory.recall import with_dismissals
 from council.prompts.perspectives import lens_for
+from council.reviews.answers import open_answers
 from council.reviews.prompts import Prompts, build_prompts
-from council.reviews.result_builder import ResultBuilder
+from council.reviews.result_builder import ResultBuilder, save_outcome
 from council.reviews.spec import ReviewSpec, ensure_manifest
 from council.reviews.stages import Stages
 from council.reviews.votes import contested_parts
@@ -49,7 +52,7 @@ async def run_review(
         listener(Note(f"Council {run.id} on {spec.title}"))
 
         async def work() -> Result:
-            agents = spec.council.agents
+            agents = [] if spec.unchanged else spec.council.agents
             opened = (
                 shared.with_agents(agents, listener)
                 if shared
@@ -70,18 +73,30 @@ async def run_stages(
     if checks is None:
         checks = await run_checks(run, settings.check, spec, settings.check_seconds, listener)
     prompts = build_prompts(spec, checks)
-    caller = Caller(run, spec.root, settings.seat_seconds, pool)
-    stages, builder = Stages(run, prompts, caller), _builder(run, prompts, checks)
+    builder = _builder(run, prompts, checks)
+    if spec.unchanged:
+        result = builder.recount(spec.unchanged)
+        save_outcome(run, result)
+        return result
+    has_tools = any(reads_files(agent) for agent in spec.council.agents)
+    with checked_out(spec.artifact, spec.root) if has_tools else nullcontext() as checkout:
+        caller = Caller(run, spec.root, settings.seat_seconds, pool, checkout)
+        return await _ask_seats(run, prompts, builder, caller)
+
+
+async def _ask_seats(run: Run, prompts: Prompts, builder: ResultBuilder, caller: Caller) -> Result:
+    spec, settings, listener = prompts.spec, prompts.spec.settings, caller.pool.listener
+    stages = Stages(run, prompts, caller)
 
     blind = await stages.review()
     findings = _dismissals_folded(builder.collate(blind), spec, builder)
     goes_on = not (stages.over_budget or blind.attendance.shortfall(builder.rules))
     if goes_on and settings.reproduce:
         findings = await with_reproductions(findings, run, spec, settings.script_seconds, listener)
-    findings = numbered(findings)
+    findings = builder.numbered(findings, blind)
 
     cross = None
-    if goes_on and (parts := _parts_to_examine(prompts, blind)):
+    if goes_on and (parts := _parts_to_examine(prompts, blind, findings)):
         cross = await stages.cross_examine(blind, findings, parts)
         findings = _dismissals_folded(builder.with_round_2(findings, cross), spec, builder)
     else:
@@ -89,10 +104,12 @@ async def run_stages(
 
     attendance = [blind.attendance, *([cross.attendance] if cross else [])]
     result = builder.build(blind, cross, findings, attendance, stopped=stages.over_budget)
-    listener(VerdictReached(result.verdict, result.reason))
+    if not result.answers:
+        listener(VerdictReached(result.verdict, result.reason))
     result = await stages.chair(result, blind)
     caller.journal.unseal()
-    return builder.save(_with_calls_and_warnings(result, spec, stages, caller))
+    result = _with_calls_and_warnings(result, spec, stages, caller)
+    return builder.save(result, also_shown=prompts.material)
 
 
 def reopen(run: Run, result: Result) -> None:
@@ -112,11 +129,13 @@ def reopen(run: Run, result: Result) -> None:
     run.remove(SYNTHESIS_FILE, RESULT_FILE)
 
 
-def _parts_to_examine(prompts: Prompts, blind: Round[Review]) -> list[int]:
-    rounds = prompts.spec.council.rounds
-    if rounds == "auto":
-        return contested_parts(blind, prompts.spec.artifact.options)
-    return list(prompts.prefixes) if rounds == 2 else []
+def _parts_to_examine(
+    prompts: Prompts, blind: Round[Review], findings: Sequence[Finding]
+) -> list[int]:
+    rounds, artifact = prompts.spec.council.rounds, prompts.spec.artifact
+    if rounds == "auto" and not open_answers(artifact, blind):
+        return contested_parts(blind, findings, artifact.options)
+    return [] if rounds == 1 else list(prompts.prefixes)
 
 
 def _dismissals_folded(
@@ -145,6 +164,7 @@ def _builder(run: Run, prompts: Prompts, checks: Sequence[Measurement]) -> Resul
         quotes=QuoteFinder(spec.artifact, prompts.writer.documents, spec.root),
         checks=checks,
         parts=len(prompts.parts),
+        earlier=spec.continuation,
     )
 
 
@@ -157,6 +177,7 @@ def _with_calls_and_warnings(
     return result.copy_with(
         advisory=council.advisory,
         follows=spec.follows,
+        fingerprint=spec.fingerprint,
         calls=calls,
         usage=total(call.usage for call in calls),
         over_budget=result.over_budget or bool(stages.over_budget),

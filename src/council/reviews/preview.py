@@ -1,6 +1,7 @@
 """What a council would be asked and what it might cost. Nothing is called."""
 
 from council.agents.pricing import estimate, tokens_in
+from council.core.artifact import Excerpt
 from council.core.preview import PlannedSeat, Preview
 from council.core.text import size
 from council.reviews.prompts import Prompts
@@ -13,15 +14,18 @@ def preview(prompts: Prompts) -> Preview:
     spec, council = prompts.spec, prompts.spec.council
     prefixes = list(prompts.prefixes.values())
     sizes = list(map(size, prefixes))
-    first = [
-        (s.agent, shared + size(prompts.tasks[s.name])) for s in council.seats for shared in sizes
-    ]
+    tasks = {
+        seat.name: prompts.tasks[seat.name] + prompts.sight(seat.agent) for seat in council.seats
+    }
+    first = [(s.agent, shared + size(tasks[s.name])) for s in council.seats for shared in sizes]
     second = [
         (s.agent, shared + _EXPECTED_FINDINGS_BYTES) for s in council.seats for shared in sizes
     ]
     chairing = size(prompts.chair_prefix) + _EXPECTED_FINDINGS_BYTES
     last = [(council.chair, chairing)] if council.chair else []
     most = [*first, *(second if council.rounds != 1 else []), *last]
+    if spec.unchanged:
+        most = []
     costs = [estimate(agent, prompt_bytes) for agent, prompt_bytes in most]
     return Preview(
         artifact=spec.artifact.name,
@@ -31,7 +35,7 @@ def preview(prompts: Prompts) -> Preview:
                 agent=seat.agent.name,
                 family=seat.agent.family,
                 model=seat.agent.model,
-                task=prompts.tasks[seat.name],
+                task=tasks[seat.name],
             )
             for seat in council.seats
         ],
@@ -44,4 +48,12 @@ def preview(prompts: Prompts) -> Preview:
         cost_usd=None if None in costs else round(sum(filter(None, costs)), 4),
         left_out=list(spec.artifact.left_out),
         warnings=spec.warnings,
+        related=[_place(excerpt) for excerpt in prompts.related],
+        related_bytes=sum(size(excerpt.numbered) for excerpt in prompts.related),
+        lookups=max(prompts.lookups_for(seat.agent) for seat in council.seats),
     )
+
+
+def _place(excerpt: Excerpt) -> str:
+    last = excerpt.line + excerpt.text.count("\n")
+    return f"{excerpt.path}:{excerpt.line}-{last}"

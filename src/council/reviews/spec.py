@@ -3,6 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
+from council.core.artifact import Document, Excerpt
+from council.core.result import Result
+from council.reviews.continuation import Continuation
 from council.runs.folder import MANIFEST_FILE, RUN_FILE, Run
 from council.runs.manifest import new_manifest
 from council.runs.material import Material, frozen_name
@@ -21,6 +24,14 @@ class ReviewSpec(Material):
     memories: dict[str, list[str]] = {}
     council: Council
     settings: StoredSettings
+    background: list[Document] = []
+    """The purpose and the project's conventions. Unlike `documents`, they shrink to fit."""
+    related: list[Excerpt] = []
+    """The best first."""
+    continuation: Continuation | None = None
+    fingerprint: str | None = None
+    unchanged: Result | None = None
+    """With --if-changed, the last result, if nothing has changed since. No seat is asked."""
     follows: str | None = None
     warnings: list[str] = []
 

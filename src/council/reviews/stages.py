@@ -5,18 +5,24 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
-from council.calls.caller import Caller, NoAnswer, Question, fallbacks
-from council.calls.parsing import parse_reply, parse_review, prose_of
+from council.artifacts.tree import Tree
+from council.calls.caller import Caller, fallbacks
+from council.calls.parsing import parse_cross, parse_reply, parse_review, prose_of
+from council.calls.question import NoAnswer, Question
+from council.context.lookups import Lookups
 from council.core.events import StageBegan
 from council.core.findings import Finding
 from council.core.replies import ChairNotes, Cross, Review
 from council.core.result import Result
 from council.core.rounds import Round, Said, Statement
-from council.core.text import one_line
+from council.core.text import one_line, size
 from council.prompts.perspectives import lens_for
 from council.reviews.anonymity import Anonymiser
-from council.reviews.chair import with_chair_notes
+from council.reviews.answers import lettered, open_answers
+from council.reviews.chair import has_something_to_explain, with_chair_notes
 from council.reviews.prompts import Prompts
+from council.reviews.seat_question import SeatQuestion
+from council.reviews.votes import checked_cross, checked_review
 from council.runs.checksums import record_checksums
 from council.runs.folder import Run
 from council.runs.manifest import Manifest, amend, publish, read_manifest
@@ -31,6 +37,7 @@ class Stages:
         self._run, self._prompts, self._caller = run, prompts, caller
         self._council = prompts.spec.council
         self._tree = TreeWatch(prompts.spec.root)
+        self._lookups = Lookups(Tree(prompts.spec.root, prompts.spec.artifact.tree))
         self.problems: list[str] = []
         self.warnings: list[str] = []
         self.over_budget: str | None = None
@@ -40,15 +47,15 @@ class Stages:
         for part, prefix in prompts.prefixes.items():
             vocabulary = prompts.vocabulary(part)
             for turn, seat in enumerate(council.seats):
-                task = prompts.tasks[seat.name]
-                given = (prefix, task, prompts.material)
-                question = Question(
+                question = SeatQuestion(
                     key=f"review.{seat.name}.{part}",
                     stage="review",
                     seat=seat.name,
                     prefix=prefix,
-                    task=task,
-                    parse=partial(parse_review, options=prompts.spec.artifact.options, given=given),
+                    task=prompts.tasks[seat.name],
+                    parse=self._read_review,
+                    prompts=prompts,
+                    lookups=self._lookups,
                     part=part,
                     perspective=seat.name if seat.perspective else None,
                     vocabulary=vocabulary,
@@ -60,6 +67,10 @@ class Stages:
                 )
         return await self._run_round(1, asked, {})
 
+    def _read_review(self, reply: str, given: Sequence[str] = ()) -> Review:
+        spec = self._prompts.spec
+        return checked_review(parse_review(reply, spec.artifact.options, given), spec.continuation)
+
     async def cross_examine(
         self, blind: Round[Review], findings: Sequence[Finding], parts: Sequence[int]
     ) -> Round[Cross]:
@@ -67,7 +78,10 @@ class Stages:
         anonymiser = self._anonymiser(blind)
         nameless = [anonymiser.finding(finding) for finding in findings]
         asked = [
-            (self._cross_question(own, blind, nameless, anonymiser.text), [agents[own.agent]])
+            (
+                self._cross_question(own, agents[own.agent], blind, nameless, anonymiser.text),
+                [agents[own.agent]],
+            )
             for own in blind.complete
             if own.part in parts
         ]
@@ -78,6 +92,8 @@ class Stages:
     async def chair(self, result: Result, blind: Round[Review]) -> Result:
         council, prompts = self._council, self._prompts
         if council.chair is None or result.verdict == "BLOCKED":
+            return result
+        if prompts.spec.settings.chair is None and not has_something_to_explain(result):
             return result
         self._caller.pool.listener(StageBegan("chair"))
         prose = {
@@ -109,6 +125,7 @@ class Stages:
     def _cross_question(
         self,
         own: Statement[Review],
+        agent: AgentSpec,
         blind: Round[Review],
         nameless: Sequence[Finding],
         unsigned: Callable[[str], str],
@@ -118,26 +135,36 @@ class Stages:
         findings = [f for f in nameless if any(claim.part == own.part for claim in f.members)]
         others = [said for said in blind.complete if said.part == own.part and said is not own]
         seats = [seat.name for seat in self._council.seats]
+        answers = open_answers(prompts.spec.artifact, blind)
+        letters = lettered(answers, own.seat, self._run.id)
         task = prompts.writer.cross(
             own.reply.copy_with(summary=unsigned(own.reply.summary)),
             [finding.id for finding in findings if own.seat in finding.raised_by],
             [unsigned(said.reply.summary) for said in others],
             findings,
+            answers={letter: unsigned(answers[seat]) for letter, seat in letters.items()},
             lens=lens_for(seats.index(own.seat)),
             absent=len(blind.missing),
             seed=f"{self._run.id} {own.seat}",
-            room=prompts.room_after(prefix),
+            room=prompts.room_after(prefix) - size(prompts.sight(agent)),
         )
         crowded = "round 2 had room only for the findings' headlines, or for the highest ranked"
         if task.shortened and crowded not in self.warnings:
             self.warnings.append(crowded)
-        return Question(
-            key=f"cross.{own.seat}.{own.part}.{_digest(own.agent, *_headlines(findings))}",
+        shown = [finding for finding in findings if finding.id in task.shown]
+
+        def read_cross(reply: str, given: Sequence[str] = ()) -> Cross:
+            return checked_cross(parse_cross(reply, given), own.reply.vote, shown)
+
+        return SeatQuestion(
+            key=f"cross.{own.seat}.{own.part}.{_digest(own.agent, *_headlines(findings), *answers)}",
             stage="cross",
             seat=own.seat,
             prefix=prefix,
             task=task.text,
-            parse=partial(parse_reply, shape=Cross, given=(prefix, task.text, prompts.material)),
+            parse=read_cross,
+            prompts=prompts,
+            lookups=self._lookups,
             part=own.part,
             perspective=own.seat if self._council.seats[0].perspective else None,
             vocabulary=prompts.vocabulary(findings=task.shown),
@@ -163,7 +190,13 @@ class Stages:
             missing.setdefault(absence.seat, absence.reason)
             if absence.kind == "budget":
                 self.over_budget = absence.reason
-        answers = Round(number, [said for said in outcomes if isinstance(said, Statement)], missing)
+        keys = {question.key for question, _ in asked}
+        unfit = (
+            e for e in self._caller.journal.entries if e.key in keys and e.failure == "invalid"
+        )
+        unreadable = frozenset(entry.call.seat for entry in unfit).intersection(missing)
+        statements = [said for said in outcomes if isinstance(said, Statement)]
+        answers = Round(number, statements, missing, unreadable)
         self._check_tree(f"during round {number}")
         self._publish(answers)
         return answers

@@ -47,10 +47,15 @@ def decide(
     findings: Sequence[Finding] = (),
     checks: Sequence[Measurement] = (),
     options: Sequence[str] = (),
+    unread: Sequence[str] = (),
 ) -> Ruling:
+    """`unread` is the source code that could not be shown to the seats."""
     cast = [seat for seat in seats if seat.vote]
     standings = sorted(votes_by_option(cast, options), key=lambda votes: -len(votes.seats))
-    approvals = len(standings[0].seats) if options else sum(s.vote == "approve" for s in cast)
+    leaders = [v.option for v in standings if len(v.seats) == len(standings[0].seats) > 0]
+    # Of options, a seat approves the one that it chose, unless it objects to going ahead with it.
+    backers = [seat for seat in cast if not options or seat.choice in leaders[:1]]
+    approvals = sum(seat.vote == "approve" for seat in backers)
     missing = len(seats) - len(cast)
     tally = Tally(
         approve=approvals, object=len(cast) - approvals, missing=missing, threshold=rules.threshold
@@ -59,10 +64,13 @@ def decide(
         if shortfall := _no_quorum(attendance, rules):
             return Ruling("BLOCKED", shortfall, tally)
 
-    leaders = [votes.option for votes in standings if len(votes.seats) == approvals > 0]
     choice = leaders[0] if len(leaders) == 1 else None
     reason = f"{approvals} of {count(len(seats), 'seat')} {_backing(options, leaders)}"
+    if options and len(backers) > approvals:
+        reason += f" ({len(backers) - approvals} more would, but object to it as it stands)"
     overruled = _evidence_against(findings, checks, rules.veto)
+    if unread and not overruled:
+        overruled = f"nobody could read {one_line(', '.join(unread), 120)}"
     if approvals >= rules.threshold:
         obstacle = overruled or ("no option leads" if options and choice is None else None)
         if obstacle:
@@ -75,8 +83,19 @@ def decide(
         reason += f", and {overruled}"
     elif awaits_seats:
         reason += f", and only {count(missing, 'missing seat')} could still supply them"
+    if dismissed := _dismissed_grounds(cast, findings):
+        reason += f". The objections rest only on dismissed findings: {', '.join(dismissed)}"
     verdict: Verdict = "ITERATE" if approvals * 5 >= len(cast) * 2 else "REJECT"
     return Ruling(verdict, reason, tally, awaits_seats, choice)
+
+
+def _dismissed_grounds(cast: Sequence[SeatResult], findings: Sequence[Finding]) -> list[str]:
+    """The findings that the objecting seats hold, if all that are above minor were dismissed."""
+    objectors = {seat.name for seat in cast if seat.vote == "object"}
+    held = [finding for finding in findings if objectors.intersection(finding.held_by)]
+    if any(not finding.dismissed and finding.severity != "minor" for finding in held):
+        return []
+    return [finding.id for finding in held if finding.dismissed]
 
 
 def _evidence_against(
