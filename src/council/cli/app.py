@@ -12,7 +12,7 @@ from council.cli.flags import with_groups
 
 _SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
     "Get a review": (reviews.review, reviews.ask, reviews.followup, reviews.trigger),
-    "Act on findings": (memory.dismiss, memory.confirm, runs.comment),
+    "Act on findings": (loops.fix, memory.dismiss, memory.confirm, runs.comment),
     "Work until approved": (loops.ralplan, loops.ralph),
     "Manage runs": (runs.runs, runs.show, runs.resume, runs.wait, runs.cancel, runs.clean),
     "Review in bulk": (batch.batch, batch.evaluate),

@@ -1,4 +1,4 @@
-"""The two loops."""
+"""The commands that work until the reviewers approve."""
 
 import sys
 from dataclasses import dataclass
@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
-from council.cli.flags import CouncilFlags, Detach, DryRun, OutputFlags, flag
+from council.cli.flags import CouncilFlags, Detach, DryRun, OutputFlags, RunName, flag
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
-    from council.loops.spec import LoopRequest
-    from council.reviews.start import Invocation
+    from council.loops.spec import LoopSpec
     from council.runs.folder import Run
 
 
@@ -50,7 +49,7 @@ def ralplan(
 ) -> None:
     """Plan until the reviewers approve. Changes no source file."""
     from council.cli.running import run_to_end
-    from council.loops.spec import LoopRequest
+    from council.loops.start import LoopRequest, build_loop_spec
     from council.runs.control import Limits
 
     if interactive and detach:
@@ -59,7 +58,7 @@ def ralplan(
         "ralplan", loop.task, loop.council, loop.auto_council, deliberate=deliberate
     )
     invocation = flags.invocation(planner=loop.planner, max_iterations=loop.max_iterations)
-    run = _open(request, invocation, output, dry_run)
+    run = _open(build_loop_spec(request, invocation), output, dry_run)
     if interactive:
         _ask_for_approval(run, output)
     run_to_end(run, output, detach, Limits())
@@ -72,6 +71,9 @@ def ralph(
     plan: Annotated[Path | None, Option(metavar="FILE", help="A plan to carry out.")] = None,
     executor: Annotated[str | None, flag("executor")] = None,
     worktree: Annotated[bool, Option("--worktree", help="Work in a separate folder.")] = False,
+    base: Annotated[
+        str | None, Option(metavar="REV", help="Have all changes since REV reviewed.")
+    ] = None,
     dry_run: DryRun = False,
     detach: Detach = False,
 ) -> None:
@@ -80,26 +82,49 @@ def ralph(
     Works on a new branch, runs the checks itself, and never pushes.
     """
     from council.cli.running import run_to_end
-    from council.loops.spec import LoopRequest
+    from council.loops.start import LoopRequest, build_loop_spec
     from council.runs.control import Limits
 
     request = LoopRequest(
-        "ralph", loop.task, loop.council, loop.auto_council, plan=plan, worktree=worktree
+        "ralph", loop.task, loop.council, loop.auto_council, plan=plan, worktree=worktree, base=base
     )
     invocation = flags.invocation(
         planner=loop.planner, executor=executor, max_iterations=loop.max_iterations
     )
-    run_to_end(_open(request, invocation, output, dry_run), output, detach, Limits())
+    run_to_end(_open(build_loop_spec(request, invocation), output, dry_run), output, detach, Limits())
 
 
-def _open(
-    request: "LoopRequest", invocation: "Invocation", output: OutputFlags, dry_run: bool
-) -> "Run":
+def fix(
+    flags: CouncilFlags,
+    output: OutputFlags,
+    run: RunName = None,
+    findings: Annotated[
+        list[str] | None,
+        Option("--finding", metavar="ID", help="Repeatable. Default: all open ones above minor."),
+    ] = None,
+    executor: Annotated[str | None, flag("executor")] = None,
+    max_iterations: Annotated[int | None, flag("max_iterations")] = None,
+    dry_run: DryRun = False,
+    detach: Detach = False,
+) -> None:
+    """Have a review's findings fixed, until the change is approved.
+
+    Commits on the current branch, with the review's own council and checks. Never pushes.
+    """
+    from council.cli.running import run_to_end
+    from council.loops.fix import build_fix_spec
+    from council.runs.control import Limits
+
+    invocation = flags.invocation(executor=executor, max_iterations=max_iterations)
+    spec = build_fix_spec(run, findings or (), invocation)
+    run_to_end(_open(spec, output, dry_run), output, detach, Limits())
+
+
+def _open(spec: "LoopSpec", output: OutputFlags, dry_run: bool) -> "Run":
     from council.cli.output import print_preview
     from council.loops.run import preview_loop
-    from council.loops.spec import build_loop_spec, create_loop_run
+    from council.loops.start import create_loop_run
 
-    spec = build_loop_spec(request, invocation)
     if dry_run:
         print_preview(preview_loop(spec), output)
         raise Exit

@@ -23,7 +23,7 @@ def runs(as_json: AsJson = False) -> None:
         print_json(found)
     elif found:
         rows = [
-            (run.run_id, run.kind, run.verdict or run.state, _cost(run), one_line(run.title, 28))
+            (run.run_id, run.kind, run.heading or run.state, _cost(run), one_line(run.title, 28))
             for run in found
         ]
         print_table(("Run", "Kind", "Outcome", "Cost", "Subject"), rows)

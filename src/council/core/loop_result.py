@@ -8,13 +8,15 @@ from council.core.record import Record
 from council.core.result import Verdict
 from council.core.usage import Usage
 
-LoopKind = Literal["ralplan", "ralph"]
+LoopKind = Literal["ralplan", "ralph", "fix"]
 LoopStatus = Literal["approved", "exhausted", "stalled", "blocked", "cancelled"]
 
 
 class Story(Record):
     title: str
     acceptance: list[str]
+    unchecked: list[str] = []
+    """The criteria that no check is expected to test."""
     done: bool = False
     """The executor has worked on it. Whether it is met is for the reviewers to say."""
 

@@ -166,6 +166,8 @@ class ChairNotes(ModelReply):
 class WrittenStory(ModelReply):
     title: str = Field(pattern=r"\S")
     acceptance: Texts
+    checked: Texts = []
+    """The numbers, from 1, of the criteria that the checks will test."""
 
 
 class Stories(ModelReply):

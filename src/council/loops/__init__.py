@@ -1,1 +1,1 @@
-"""`ralplan` and `ralph`. Each step is kept on disk, so running a loop again resumes it."""
+"""`ralplan`, `ralph` and `fix`. Each step is kept on disk, so running a loop again resumes it."""

@@ -1,4 +1,4 @@
-"""The branch on which `ralph` commits. Nothing here pushes."""
+"""The branch on which a loop commits. Nothing here pushes."""
 
 import os
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ from council.errors import CouncilError
 from council.system.git import GitError, git, git_text
 from council.system.tree_watch import TreeState, tree_state
 
+RUN_TRAILER = "Council-Run"
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false")
 _NEVER_COMMITTED = {".council", "__pycache__", ".pytest_cache"}
-_STAND_IN_AUTHOR = ("-c", "user.name=council", "-c", "user.email=council@localhost")
+_DEFAULT_AUTHOR = ("-c", "user.name=council", "-c", "user.email=council@localhost")
+_GITLINK = "160000"
 
 
 def uncommitted_paths(folder: Path, leftovers: TreeState = frozenset()) -> list[str]:
-    """`litter` is what the checks left behind. It stays out until something else changes it."""
+    """`leftovers` are changes that are no part of the work. Each stays out until it is touched."""
     entries = tree_state(folder) - leftovers
     kept = (
         path
@@ -22,13 +24,26 @@ def uncommitted_paths(folder: Path, leftovers: TreeState = frozenset()) -> list[
         if not mark.startswith("#")
         and not (mark.startswith("?") and _NEVER_COMMITTED & set(Path(path).parts))
     )
-    return sorted(kept)
+    return sorted(set(kept))
+
+
+def current_branch(folder: Path) -> str | None:
+    return git_text("branch", "--show-current", cwd=folder) or None
+
+
+def is_ancestor(commit: str, descendant: str, folder: Path) -> bool:
+    """A commit is its own ancestor. One that git does not have is nobody's."""
+    try:
+        git("merge-base", "--is-ancestor", "--end-of-options", commit, descendant, cwd=folder)
+    except GitError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)
 class Branch:
     name: str
-    base: str
+    start: str
     repository: Path
     folder: Path
     """The repository's own work tree, or a separate one."""
@@ -39,68 +54,89 @@ class Branch:
         if not self.folder.exists():
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             (self.folder.parent / ".gitignore").write_text("*\n")
-            start = [self.name] if exists else ["-b", self.name, self.base]
-            git(
-                *_NO_HOOKS,
-                "worktree",
-                "add",
-                "--force",
-                str(self.folder),
-                *start,
-                cwd=self.repository,
-            )
+            target = [self.name] if exists else ["-b", self.name, self.start]
+            add = ("worktree", "add", "--force", str(self.folder))
+            git(*_NO_HOOKS, *add, *target, cwd=self.repository)
         elif not self.is_current:
             if exists and uncommitted_paths(self.folder):
                 raise CouncilError(
                     f"this run works on {self.name}. Commit or stash your changes first"
                 )
-            target = [self.name] if exists else ["--create", self.name, self.base]
-            git(*_NO_HOOKS, "switch", *target, cwd=self.folder)
+            target = [self.name] if exists else ["--create", self.name, self.start]
+            self._git("switch", *target)
 
     @property
     def is_current(self) -> bool:
-        return git_text("branch", "--show-current", cwd=self.folder) == self.name
+        return current_branch(self.folder) == self.name
 
     @property
     def head(self) -> str:
-        return git_text("rev-parse", "HEAD", cwd=self.folder)
+        return self._git("rev-parse", "HEAD")
 
     def tree_of(self, commit: str) -> str:
-        return git_text("rev-parse", f"{commit}^{{tree}}", cwd=self.folder)
+        return self._git("rev-parse", f"{commit}^{{tree}}")
 
-    def commit(self, message: str, leftovers: TreeState) -> str:
+    def subjects(self) -> list[str]:
+        return self._git("log", "--no-show-signature", "--format=%s", f"{self.start}..").split("\n")
+
+    def keep_history(self, tip: str) -> None:
+        """If commits up to `tip` were rewritten, put them back. The files stay as they are."""
+        if self.is_current and not is_ancestor(tip, "HEAD", self.folder):
+            self._git("reset", "--soft", tip)
+
+    def commit(self, message: str, leftovers: TreeState = frozenset()) -> str:
         """Commit whatever has changed, and give the branch's tip."""
         if not self.is_current:
             raise CouncilError(f"the work tree has left {self.name}. Switch back to it")
-        if paths := uncommitted_paths(self.folder, leftovers):
-            listed = b"\0".join(os.fsencode(path.rstrip("/")) for path in paths)
-            git(
-                "update-index",
-                "--add",
-                "--remove",
-                "--replace",
-                "-z",
-                "--stdin",
-                cwd=self.folder,
-                stdin=listed,
-            )
-            if git("diff", "--cached", "--name-only", cwd=self.folder):
-                git(
-                    *_NO_HOOKS,
-                    *self._author,
-                    "commit",
-                    "--quiet",
-                    "--message",
-                    message,
-                    cwd=self.folder,
-                )
+        # git lists another repository with a slash. Only a pointer to it could be committed.
+        paths = [p for p in uncommitted_paths(self.folder, leftovers) if not p.endswith("/")]
+        if paths:
+            add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            self._git(*add, stdin=b"\0".join(map(os.fsencode, paths)))
+            self.commit_staged(message)
         return self.head
+
+    def commit_staged(self, message: str) -> None:
+        if self._git("diff-index", "--cached", "--ita-invisible-in-index", "HEAD", "--"):
+            commit = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+            self._git(*self._author, *commit, stdin=message.encode(errors="replace"))
+
+    def nested_repositories(self, leftovers: TreeState) -> list[str]:
+        """Folders whose new files no clone of this branch would get."""
+        left = uncommitted_paths(self.folder, leftovers)
+        changed = self._git("diff-tree", "-r", "-z", self.start, "HEAD").split("\0")
+        pointers = [
+            path
+            for modes, path in zip(changed[::2], changed[1::2], strict=False)
+            if modes.split()[1] == _GITLINK and not self._is_published_submodule(path)
+        ]
+        folders = [path.rstrip("/") for path in left if (self.folder / path / ".git").exists()]
+        return sorted({*pointers, *folders})
+
+    def ignored_paths(self) -> list[str]:
+        """An ignored folder is listed as one path."""
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path for path in self._git(*listing).split("\0") if path]
+
+    def _is_published_submodule(self, path: str) -> bool:
+        """Whether a clone could fetch the commit that the branch names at `path`."""
+        try:
+            declared = self._git("config", "--blob", "HEAD:.gitmodules", "--get-regexp", r"\.path$")
+            commit = self._git("rev-parse", f"HEAD:{path}")
+            unpushed = git("rev-list", "-1", commit, "--not", "--remotes", cwd=self.folder / path)
+        except GitError:
+            return False
+        return not unpushed and any(line.endswith(f" {path}") for line in declared.split("\n"))
 
     @property
     def _author(self) -> tuple[str, ...]:
         try:
-            git("var", "GIT_AUTHOR_IDENT", cwd=self.folder)
-            git("var", "GIT_COMMITTER_IDENT", cwd=self.folder)
+            self._git("var", "GIT_AUTHOR_IDENT")
+            self._git("var", "GIT_COMMITTER_IDENT")
         except GitError:
-            return _STAND_IN_AUTHOR
+            return _DEFAULT_AUTHOR
         return ()
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> str:
+        said = git(*_NO_HOOKS, *arguments, cwd=self.folder, stdin=stdin)
+        return os.fsdecode(said).removesuffix("\n")

@@ -1,7 +1,7 @@
-"""What both loops share: asking the planner or executor, getting a review, and recording both."""
+"""What the loops share: asking the planner or executor, getting a review, and recording both."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from council.agents.spec import AgentSpec
@@ -17,10 +17,10 @@ from council.core.result import Result
 from council.core.rounds import Said, Statement
 from council.core.text import size
 from council.errors import CouncilError
-from council.loops.convergence import movement
 from council.loops.spec import LoopSpec
 from council.memory.lessons import remember_loop
 from council.prompts.render import render
+from council.reviews.continuation import Previous
 from council.reviews.engine import reopen, run_stages
 from council.reviews.prompts import build_prompts
 from council.reviews.spec import ReviewSpec, save_spec
@@ -40,11 +40,7 @@ class LoopEnded(Exception):
 @dataclass(frozen=True)
 class Submission:
     artifact: Artifact
-    documents: Sequence[Document]
-    root: Path
-    changes: str = ""
-    """What is different since the last review."""
-    checks: Sequence[Measurement] = ()
+    documents: Sequence[Document] = ()
 
 
 class _Accepted(Record):
@@ -55,6 +51,7 @@ class Loop:
     def __init__(self, run: Run, spec: LoopSpec, pool: AgentPool) -> None:
         self.run, self.spec, self.pool = run, spec, pool
         self.fixed: list[Finding] = []
+        self._last_review = Run(spec.fix.review, spec.fix.review_dir) if spec.fix else None
         self.record = LoopResult(
             kind=spec.kind,
             run_id=run.id,
@@ -95,7 +92,7 @@ class Loop:
         root: Path,
     ) -> Statement[Said] | NoAnswer:
         """Halts for what the person can mend. Any other failure is the loop's to judge."""
-        prefix = render("loop/prefix", task=self.spec.task, documents=self.spec.documents)
+        prefix = render("loop/prefix", spec=self.spec)
         if size(prefix + task) > worker.max_prompt_bytes:
             raise LoopEnded(
                 "blocked", f"the prompt is over the `max_prompt_bytes` of {worker.name}"
@@ -109,41 +106,63 @@ class Loop:
             raise LoopEnded("blocked", f"the {seat} could not be asked: {said.reason}")
         return said
 
-    async def review(self, number: int, submission: Submission) -> tuple[Result, Iteration]:
-        folder = f"councils/{number:02}"
-        council = Run(f"{self.run.id}-{number:02}", self.run.dir / folder)
+    async def review(
+        self, number: int, submit: Callable[[], Submission], checks: Sequence[Measurement] = ()
+    ) -> tuple[Result, Iteration]:
+        """`submit` is not called when a resumed run finds that this review has begun."""
+        council = self._council(number)
 
         async def run_it() -> _Accepted:
-            return _Accepted(verdict=(await self._run_review(council, submission)).verdict)
+            if not self.has_reviewed(number):
+                save_spec(self._review_spec(submit, checks), council)
+            return _Accepted(verdict=(await self._run_review(council, checks)).verdict)
 
         await self.run.once(f"review-{number}", _Accepted, run_it)
         result = council.result
         if result is None:
             raise CouncilError(f"the review in {council.dir} has gone. Start a new run")
-        moved = movement(self.record.open_findings, result)
-        self.update(open_findings=moved.open)
-        self.fixed += moved.closed
+        self._last_review = council
         for problem in result.problems:
             self.warn(problem)
+        opened, closed = self._take_findings(result)
         return result, Iteration(
             number=number,
             outcome=f"{result.verdict}: {result.reason}",
             verdict=result.verdict,
-            council=folder,
-            opened=[finding.title for finding in moved.opened],
-            closed=[finding.title for finding in moved.closed],
+            council=str(council.dir.relative_to(self.run.dir)),
+            opened=[finding.title for finding in opened],
+            closed=[finding.title for finding in closed],
         )
 
-    async def _run_review(self, council: Run, submission: Submission) -> Result:
-        if not (council.dir / RUN_FILE).exists():
-            save_spec(self._review_spec(submission), council)
+    def has_reviewed(self, number: int) -> bool:
+        """Whether that iteration's review has at least begun."""
+        return (self._council(number).dir / RUN_FILE).exists()
+
+    def _council(self, number: int) -> Run:
+        return Run(f"{self.run.id}-{number:02}", self.run.dir / "councils" / f"{number:02}")
+
+    def _take_findings(self, result: Result) -> tuple[list[Finding], list[Finding]]:
+        """Gives the findings that this review opened, and those that it closed."""
+        before, now = self.record.open_findings, result.open_findings
+        if result.verdict == "APPROVE" and result.unanswered:
+            ids = ", ".join(finding.id for finding in result.unanswered)
+            self.warn(f"the reviewers approved without saying what became of {ids}")
+            now = [finding for finding in now if finding not in result.unanswered]
+        # An id names the same finding only where one review continues another.
+        earlier = {finding.id for finding in result.earlier}
+        standing = earlier & {name for finding in now for name in finding.ids}
+        closed = [finding for finding in before if finding.id not in standing]
+        dismissed = {finding.id for finding in result.findings if finding.dismissed}
+        self.fixed += [finding for finding in closed if finding.id not in dismissed]
+        self.update(open_findings=now)
+        return [finding for finding in now if not earlier & set(finding.ids)], closed
+
+    async def _run_review(self, council: Run, checks: Sequence[Measurement]) -> Result:
         review_spec = read_material(council, ReviewSpec).copy_with(settings=self.spec.settings)
         for _ in range(2):  # If only missing seats stand in the way, they are asked once more.
             if (earlier := council.result) and earlier.resumable:
                 reopen(council, earlier)
-            result = council.result or await run_stages(
-                council, review_spec, self.pool, submission.checks
-            )
+            result = council.result or await run_stages(council, review_spec, self.pool, checks)
             if result.verdict == "BLOCKED" or not result.awaits_seats:
                 break
         if result.verdict == "BLOCKED" or result.awaits_seats:
@@ -151,31 +170,24 @@ class Loop:
             raise LoopEnded("blocked", f"the review could not finish: {result.reason}{absent}")
         return result
 
-    def _review_spec(self, submission: Submission) -> ReviewSpec:
-        spec, earlier = self.spec, self.record.open_findings
-        documents = [
-            Document(name="the task", text=spec.task),
-            *spec.documents,
-            *submission.documents,
-        ]
-        if earlier:
-            listed = render("loop/earlier", findings=earlier)
-            documents.append(Document(name="the findings of the last review", text=listed))
-        if changes := submission.changes:
-            room = min(agent.max_prompt_bytes for agent in spec.council.agents) // 5
-            text = changes if size(changes) <= room else "Too much to show: take all of it as new."
-            documents.append(Document(name="what changed since the last review", text=text))
-        instructions = render("loop/gate", spec=spec, earlier=earlier, is_again=bool(changes))
+    def _review_spec(
+        self, submit: Callable[[], Submission], checks: Sequence[Measurement]
+    ) -> ReviewSpec:
+        spec = self.spec
+        task = [] if spec.fix else [Document(name="the task", text=spec.task)]
         try:
+            submission = submit()
             review_spec = build_spec(
                 submission.artifact,
-                documents,
+                spec.documents,
                 spec.council,
-                spec.settings,
-                submission.root,
-                instructions,
+                replace(spec.settings, if_changed=False),
+                spec.root,
+                render("loop/gate", spec=spec),
+                notes=[*task, *submission.documents],
+                previous=self._last_review and Previous.of(self._last_review),
             )
-            build_prompts(review_spec, submission.checks)
+            build_prompts(review_spec, checks)
         except CouncilError as error:
             raise LoopEnded("stalled", f"the work cannot be reviewed: {error}") from error
         return review_spec

@@ -1,17 +1,19 @@
-"""Implement until approved."""
+"""Implement until approved: the loop of `ralph`, and of `fix`, which begins from findings."""
 
+import shlex
 from functools import partial
+from pathlib import Path
 
 from council.artifacts.changes import between
+from council.artifacts.sources import Source, read_artifact
 from council.calls.caller import NoAnswer
 from council.calls.parsing import parse_reply
-from council.core.artifact import Document
+from council.core.artifact import Artifact, Document
 from council.core.loop_result import Iteration, Story
 from council.core.record import Record
-from council.core.replies import Stories
+from council.core.replies import Stories, WrittenStory
 from council.core.result import Result
 from council.core.text import count, one_line
-from council.errors import CouncilError
 from council.loops.convergence import failure_signature
 from council.loops.loop import Loop, LoopEnded, Submission
 from council.loops.weakening import weakened_tests
@@ -34,7 +36,7 @@ class _Ralph:
     def __init__(self, loop: Loop) -> None:
         self._loop, self._work_branch = loop, WorkBranch(loop)
         self._branch = self._work_branch.branch
-        self._reviewed: str | None = None
+        self._reviewed_tree = loop.spec.fix.tree if loop.spec.fix else None
         self._remarks: list[str] = []
         """What the executor must hear beyond the findings and the checks."""
 
@@ -49,13 +51,10 @@ class _Ralph:
             failure = failure_signature(loop.record.checks, crash)
             idle = idle + 1 if self._tree == before else 0
             stalled = idle == 2 or (bool(failure) and failure == failed_last_time)
-            obstacle = self._obstacle(crash, final=stalled or number == last)
-            if obstacle:
-                loop.log(
-                    Iteration(
-                        number=number, outcome=obstacle, commit=self._work_branch.checked.commit
-                    )
-                )
+            # In a loop that was extended, an iteration before the last may once have been the last.
+            is_final = stalled or number == last or loop.has_reviewed(number)
+            if obstacle := self._obstacle(crash, is_final):
+                loop.log(Iteration(number=number, outcome=obstacle, commit=self._commit))
                 self._remarks.append(f"Last time, {obstacle}.")
             else:
                 await self._submit(number)
@@ -68,71 +67,81 @@ class _Ralph:
 
     async def _prepare(self) -> None:
         loop, spec = self._loop, self._loop.spec
-        self._branch.enter()
+        await self._work_branch.enter()
         loop.update(
             branch=self._branch.name,
             worktree=str(self._branch.folder) if spec.in_worktree else None,
-        )
-        await self._work_branch.check("before", commit_first=False)
-        loop.update(
-            failed_before=[check.command for check in loop.record.checks if not check.passed]
+            failed_before=[check.command for check in loop.record.checks if not check.passed],
         )
         for command in loop.record.failed_before:
             loop.warn(f"the check `{one_line(command, 80)}` already failed before any work")
+        if spec.fix:
+            return loop.update(open_findings=spec.fix.findings)
         task = render("loop/stories", checks=spec.settings.check)
         parse = partial(parse_reply, shape=Stories, given=[task])
         said = await loop.ask(spec.planner, "stories", "stories", task, parse, self._branch.folder)
         if isinstance(said, NoAnswer):
             raise LoopEnded("blocked", f"the task was not turned into stories: {said.reason}")
-        loop.update(stories=[Story(**dict(story)) for story in said.reply.stories])
+        return loop.update(stories=[self._story(written) for written in said.reply.stories])
+
+    def _story(self, written: WrittenStory) -> Story:
+        covered = written.checked if self._loop.spec.settings.check else []
+        numbered = enumerate(written.acceptance, 1)
+        unchecked = [criterion for number, criterion in numbered if str(number) not in covered]
+        return Story(title=written.title, acceptance=written.acceptance, unchecked=unchecked)
 
     async def _implement(self, number: int) -> str | None:
         """The stories that are left, or else one round of fixes. Gives the executor's failure."""
-        loop, stories = self._loop, list(self._loop.record.stories)
+        loop, stories, remarks = self._loop, list(self._loop.record.stories), self._remarks[-6:]
         if all(story.done for story in stories):
-            return await self._work_branch.work(str(number), None, self._remarks[-6:])
-        for at, story in enumerate(stories):
+            return await self._work_branch.work(str(number), None, remarks)
+        for index, story in enumerate(stories):
             if story.done:
                 continue
-            if crash := await self._work_branch.work(
-                f"{number}-{at + 1}", story, self._remarks[-6:]
-            ):
+            if crash := await self._work_branch.work(f"{number}-{index + 1}", story, remarks):
                 return crash
-            stories[at] = story.copy_with(done=True)
+            stories[index] = story.copy_with(done=True)
             loop.update(stories=list(stories))
         return None
 
-    def _obstacle(self, crash: str | None, final: bool) -> str | None:
+    def _obstacle(self, crash: str | None, is_final: bool) -> str | None:
         """Why the work is not ready for review."""
-        record = self._loop.record
-        failing = [check for check in record.checks if not check.passed]
+        record, checked = self._loop.record, self._work_branch.checked
         if not all(story.done for story in record.stories):
             return f"the executor failed: {crash}"
-        unchanged = (
-            self._branch.tree_of(commit) for commit in (self._branch.base, self._reviewed) if commit
-        )
-        if self._tree in unchanged:
-            return f"the executor failed: {crash}" if crash else "the executor changed nothing"
+        if checked.nested:
+            return (
+                f"{one_line(checked.nested[0])} is a git repository of its own, so its files are "
+                "not on the branch. They must be ordinary files of this repository"
+            )
+        if self._tree in (self._branch.tree_of(self._loop.spec.base), self._reviewed_tree):
+            nothing = "changed only ignored files" if checked.ignored else "changed nothing"
+            return f"the executor failed: {crash}" if crash else f"the executor {nothing}"
+        failing = [check for check in record.checks if not check.passed]
         # What failed from the start must not cost the person a review of the work that was done.
-        if failing and not (
-            final and all(check.command in record.failed_before for check in failing)
-        ):
+        is_excused = is_final and all(check.command in record.failed_before for check in failing)
+        if failing and not is_excused:
             return f"the check `{one_line(failing[0].command, 80)}` {failing[0].ending}"
         return None
 
     async def _submit(self, number: int) -> None:
-        loop, commit = self._loop, self._work_branch.checked.commit
-        result, iteration = await loop.review(number, self._submission())
-        loop.log(iteration.copy_with(commit=commit))
-        self._reviewed = commit
+        loop = self._loop
+        for sign in self._weakened_tests()[:5]:
+            loop.warn(f"a test may have been weakened: {sign}")
+        if ignored := self._work_branch.checked.ignored:
+            names = one_line(", ".join(ignored), 200)
+            loop.warn(f"the executor wrote files that git ignores, which are left out: {names}")
+        result, iteration = await loop.review(number, self._submission, loop.record.checks)
+        loop.log(iteration.copy_with(commit=self._commit))
+        self._reviewed_tree = self._tree
         self._remarks = [
-            f"{s.name} objects: {s.summary}" for s in result.seats if s.vote == "object"
+            f"{seat.name} objects: {seat.summary}" for seat in result.seats if seat.vote == "object"
         ]
         if result.verdict == "APPROVE":
             await self._conclude(number, result)
 
     async def _conclude(self, number: int, result: Result) -> None:
-        loop = self._loop
+        loop, spec = self._loop, self._loop.spec
 
         async def look() -> _TreeUnchanged:
             return _TreeUnchanged(holds=self._work_branch.is_as_checked)
@@ -140,43 +149,64 @@ class _Ralph:
         if not (await loop.run.once(f"unmoved-{number}", _TreeUnchanged, look)).holds:
             loop.warn(f"the tree changed during review {number}, so its approval does not count")
             return
-        change = git_text("diff", "--shortstat", self._branch.base, "HEAD", cwd=self._branch.folder)
-        solution = f"{'; '.join(story.title for story in loop.record.stories)} ({change.strip()})"
-        loop.remember(solution)
+        change = git_text("diff", "--shortstat", spec.base, "HEAD", "--", cwd=self._branch.folder)
+        stories = "; ".join(story.title for story in loop.record.stories)
+        loop.remember(f"{stories} ({change.strip()})" if stories else "")
+        loop.update(merge=self._merge_command)
         raise LoopEnded(
             "approved", result.reason + (", and the checks pass" if result.checks else "")
         )
 
     def _submission(self) -> Submission:
-        loop, folder, commit = self._loop, self._branch.folder, self._work_branch.checked.commit
-        try:
-            artifact = between(folder, self._branch.base, commit, f"the branch {self._branch.name}")
-            changes = (
-                between(folder, self._reviewed, commit, "the fixes").text if self._reviewed else ""
-            )
-        except CouncilError as error:
-            raise LoopEnded("stalled", f"the work cannot be reviewed: {error}") from error
-        criteria = render("loop/criteria", stories=loop.record.stories)
-        documents = [Document(name="the acceptance criteria", text=criteria)]
-        if signs := weakened_tests(artifact.text):
-            documents.append(
-                Document(name="tests that were deleted or weakened", text="\n".join(signs[:40]))
-            )
-        for sign in signs[:5]:
-            loop.warn(f"a test may have been weakened: {sign}")
-        return Submission(artifact, documents, folder, changes, loop.record.checks)
+        stories, documents = self._loop.record.stories, []
+        if stories:
+            criteria = render("loop/criteria", stories=stories, with_coverage=True)
+            documents.append(Document(name="the acceptance criteria", text=criteria))
+        for name, lines in (
+            ("tests that were deleted or weakened", self._weakened_tests()),
+            ("ignored files, written but not committed", self._work_branch.checked.ignored),
+        ):
+            if lines:
+                documents.append(Document(name=name, text="\n".join(lines[:40])))
+        return Submission(self._artifact(), documents)
+
+    def _artifact(self) -> Artifact:
+        """`fix` reads what `council review` would, so that its approval stands for that review."""
+        spec = self._loop.spec
+        if fix := spec.fix:
+            source = Source(paths=(Path(fix.file),)) if fix.file else Source(base=fix.since)
+            return read_artifact(source, spec.root)
+        return between(spec.root, spec.base, self._commit, f"the branch {self._branch.name}")
+
+    def _weakened_tests(self) -> list[str]:
+        """In the executor's own work."""
+        start = self._work_branch.first_commit
+        if self._branch.tree_of(start) == self._tree:
+            return []
+        return weakened_tests(between(self._branch.folder, start, self._commit, "the work").text)
+
+    @property
+    def _merge_command(self) -> str | None:
+        spec = self._loop.spec
+        if spec.fix:
+            return None
+        merge = shlex.join(["git", "merge", self._branch.name])
+        if spec.merge_into and not spec.in_worktree:
+            return f"{shlex.join(['git', 'switch', spec.merge_into])} && {merge}"
+        return merge
+
+    @property
+    def _commit(self) -> str:
+        return self._work_branch.checked.commit
 
     @property
     def _tree(self) -> str:
-        return self._branch.tree_of(self._work_branch.checked.commit)
+        return self._branch.tree_of(self._commit)
 
     @property
     def _standing(self) -> str:
         record = self._loop.record
-        old = any(not c.passed and c.command in record.failed_before for c in record.checks)
-        hint = (
-            ". That check failed before any work: mend it, or leave it out of --check"
-            if old
-            else ""
-        )
-        return f"Last: {record.history[-1].outcome}{hint}"
+        last = f"Last: {record.history[-1].outcome}"
+        if any(not c.passed and c.command in record.failed_before for c in record.checks):
+            return f"{last}. That check failed before any work: mend it, or leave it out of --check"
+        return last

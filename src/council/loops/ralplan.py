@@ -1,9 +1,9 @@
 """Plan until approved."""
 
-import difflib
 import re
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from council.agents.failures import classify
@@ -14,19 +14,22 @@ from council.core.findings import Finding
 from council.core.loop_result import Iteration, LoopResult, LoopStatus
 from council.core.record import Record
 from council.core.result import Result
-from council.core.text import count, printable, size
-from council.loops.convergence import merit, plan_limit
+from council.core.text import count, one_line, printable, size
+from council.loops.convergence import merit
 from council.loops.loop import Loop, LoopEnded, Submission
 from council.loops.spec import PLAN_STATUS, LoopSpec
 from council.prompts.render import render
 from council.reviews.result_builder import save_outcome
 from council.runs.folder import RESULT_FILE, Run
-from council.system.git import GitError, git_text
+from council.system.git import GitError, git
 from council.system.tree_watch import TreeWatch
 
 PLAN_FILE = "plan.md"
 _PENDING = "pending approval. The reviewers approved this plan, and you have not yet."
 _LISTING_BYTES = 6000
+_PLAN_BYTES = 16_000
+_DELIBERATE_PLAN_BYTES = 24_000
+_ROOM_TO_MEND = 4000
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class _Version:
     text: str
     review: Result
     open_findings: list[Finding]
+
+    @property
+    def needs_rethinking(self) -> bool:
+        """Only when most seats say so. Any other plan is mended, whatever its verdict."""
+        return 2 * sum(seat.rethink for seat in self.review.seats) > len(self.review.seats)
 
 
 class _ChangeRequest(Record):
@@ -60,12 +68,13 @@ async def ralplan(loop: Loop) -> None:
 
 async def _revise_until_approved(loop: Loop, versions: list[_Version]) -> None:
     number, last, repeats, change_request = 0, loop.spec.settings.max_iterations, 0, ""
-    limit: int | None = None
+    limit = plan_limit(loop.spec)
     while number < last:
         loop.begin(number := number + 1, last)
         previous = versions[-1] if versions else None
         text = await _write(loop, number, previous, change_request, limit)
-        limit = limit or plan_limit(size(text))
+        if size(text) > limit:
+            limit = size(text) + _ROOM_TO_MEND
         if previous and text.split() == previous.text.split():
             loop.log(
                 Iteration(number=number, outcome="the plan did not change", plan_bytes=size(text))
@@ -74,7 +83,7 @@ async def _revise_until_approved(loop: Loop, versions: list[_Version]) -> None:
                 raise LoopEnded("stalled", "the planner gave the same plan back twice running")
             continue
         repeats, change_request = 0, ""
-        result, iteration = await loop.review(number, _submission(loop, text, previous))
+        result, iteration = await loop.review(number, partial(_submission, text))
         loop.log(iteration.copy_with(plan_bytes=size(text)))
         versions.append(_Version(number, text, result, loop.record.open_findings))
         if result.verdict == "APPROVE":
@@ -82,36 +91,51 @@ async def _revise_until_approved(loop: Loop, versions: list[_Version]) -> None:
             if requested is None:
                 raise LoopEnded("approved", f"{result.reason}. The plan is pending your approval")
             # The limit is on the models' going round in circles, not on the person's requests.
-            change_request, last, limit = (
-                requested.text,
-                number + loop.spec.settings.max_iterations,
-                plan_limit(size(text)),
-            )
+            change_request, last = requested.text, number + loop.spec.settings.max_iterations
+            limit = max(limit, size(text) + _ROOM_TO_MEND)
             del versions[:-1]
     raise LoopEnded("exhausted", f"no plan was approved in {count(last, 'iteration')}")
 
 
-def planning_task(spec: LoopSpec, **revision: object) -> str:
-    fresh = {"previous": None, "change_request": "", "limit": None, "number": 1}
-    return render("loop/plan", spec=spec, files=_listing(spec.root), **fresh | revision)
+def plan_limit(spec: LoopSpec) -> int:
+    """In bytes. Without a limit, a plan grows with every objection until nobody can review it."""
+    return _DELIBERATE_PLAN_BYTES if spec.deliberate else _PLAN_BYTES
+
+
+def planning_task(
+    spec: LoopSpec,
+    limit: int,
+    number: int = 1,
+    previous: _Version | None = None,
+    change_request: str = "",
+) -> str:
+    return render(
+        "loop/plan",
+        spec=spec,
+        files=_listing(spec.root),
+        limit=limit,
+        number=number,
+        previous=previous,
+        change_request=change_request,
+    )
 
 
 async def _write(
-    loop: Loop, number: int, previous: _Version | None, change_request: str, limit: int | None
+    loop: Loop, number: int, previous: _Version | None, change_request: str, limit: int
 ) -> str:
-    spec = loop.spec
-    task = planning_task(
-        spec, previous=previous, change_request=change_request, limit=limit, number=number
-    )
+    spec, file = loop.spec, f"plans/{number:02}.md"
+    task = planning_task(spec, limit, number, previous, change_request)
     tree = TreeWatch(spec.root)
-    parse = partial(_parse_plan, limit=limit)
+    # A first version that runs over is kept, and so is any that a resumed run once accepted.
+    is_limited = previous is not None and not (loop.run.dir / file).exists()
+    parse = partial(_parse_plan, limit=limit if is_limited else None)
     said = await loop.ask(spec.planner, "plan", f"plan.{number}", task, parse, spec.root)
     if changed := tree.changes():
         loop.warn(f"the working tree changed while the planner wrote: {', '.join(changed[:10])}")
     if isinstance(said, NoAnswer):
         status: LoopStatus = "stalled" if said.kind == "invalid" and previous else "blocked"
         raise LoopEnded(status, f"the planner gave no usable plan: {said.reason}")
-    loop.run.write(f"plans/{number:02}.md", said.reply + "\n")
+    loop.run.write(file, said.reply + "\n")
     return said.reply
 
 
@@ -131,28 +155,21 @@ def _parse_plan(reply: str, limit: int | None) -> str:
     return text
 
 
-def _submission(loop: Loop, text: str, previous: _Version | None) -> Submission:
-    artifact = Artifact(kind="file", name="the plan", text=text + "\n", path=PLAN_FILE)
-    changes = ""
-    if previous:
-        lines = difflib.unified_diff(
-            previous.text.splitlines(), text.splitlines(), "before", "now", lineterm=""
-        )
-        changes = "\n".join([f"From {size(previous.text):,} to {size(text):,} bytes.", *lines])
-    return Submission(artifact, [], loop.spec.root, changes)
+def _submission(text: str) -> Submission:
+    return Submission(Artifact(kind="file", name="the plan", text=text + "\n", path=PLAN_FILE))
 
 
 def _listing(root: Path) -> list[str]:
-    """For a planner that has no tools."""
+    """For a planner that has no tools. If not all files fit, those nearest the top are listed."""
     try:
-        return (
-            git_text("ls-files", cwd=root)
-            .encode(errors="replace")[:_LISTING_BYTES]
-            .decode(errors="replace")
-            .splitlines()
-        )
+        listed = git("ls-files", "-z", cwd=root).decode(errors="replace").split("\0")[:-1]
     except GitError:
         return []
+    names = sorted(map(one_line, listed), key=lambda name: name.count("/"))
+    totals = accumulate(size(name) + 1 for name in names)
+    shown = sorted(names[: sum(total <= _LISTING_BYTES for total in totals)])
+    rest = len(names) - len(shown)
+    return [*shown, f"(and {count(rest, 'other file')})"] if rest else shown
 
 
 def _decision(plan: str) -> str:
@@ -161,11 +178,9 @@ def _decision(plan: str) -> str:
 
 
 def _publish(loop: Loop, version: _Version, status: str) -> None:
-    remaining = [] if status == _PENDING else version.open_findings
-    appendix = (
-        f"\n\n## Still open\n\n{render('loop/earlier', findings=remaining)}" if remaining else "\n"
-    )
-    loop.run.write(PLAN_FILE, printable(f"{PLAN_STATUS}{status}\n\n{version.text}{appendix}"))
+    """The open findings are part of the file, so that whoever carries the plan out has them."""
+    text = render("loop/plan_file", status=PLAN_STATUS + status, version=version)
+    loop.run.write(PLAN_FILE, printable(text))
     loop.update(plan=str(loop.run.dir / PLAN_FILE), open_findings=version.open_findings)
 
 

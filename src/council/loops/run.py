@@ -13,8 +13,8 @@ from council.core.usage import total
 from council.errors import CancelledError, CouncilError
 from council.loops.loop import Loop, LoopEnded
 from council.loops.ralph import ralph
-from council.loops.ralplan import planning_task, ralplan
-from council.loops.spec import LoopSpec
+from council.loops.ralplan import plan_limit, planning_task, ralplan
+from council.loops.spec import LoopSpec, read_loop_spec
 from council.prompts.render import render
 from council.reviews.preview import preview
 from council.reviews.prompts import build_prompts
@@ -31,7 +31,8 @@ async def run_loop(run: Run, listener: Listener, limits: Limits) -> LoopResult:
                 return earlier
             Journal(run).begin_attempt()
             run.remove(RESULT_FILE, SYNTHESIS_FILE)
-        spec = _read_loop_spec(run, limits)
+        spec = read_loop_spec(run)
+        spec = spec.copy_with(settings=limits.applied_to(spec.settings))
         listener(Note(f"{spec.kind} {run.id}: {spec.title}"))
         for warning in spec.warnings:
             listener(Note(warning, warning=True))
@@ -56,7 +57,7 @@ def extend(run: Run, max_iterations: int) -> None:
     if not run.is_loop:
         raise CouncilError(f"{run.id} is a review, and only a loop has --max-iterations")
     with run.locked():
-        spec, outcome = _read_loop_spec(run, Limits()), run.outcome
+        spec, outcome = read_loop_spec(run), run.outcome
         status = outcome.status if isinstance(outcome, LoopResult) else None
         if status == "approved":
             return
@@ -76,27 +77,25 @@ def extend(run: Run, max_iterations: int) -> None:
             run.remove(RESULT_FILE, SYNTHESIS_FILE)
 
 
-def _read_loop_spec(run: Run, limits: Limits) -> LoopSpec:
-    spec = run.load(RUN_FILE, LoopSpec)
-    if spec is None or not spec.root.is_dir():
-        raise CouncilError(f"the repository that {run.id} worked in has moved. Start a new run")
-    return spec.copy_with(settings=limits.applied_to(spec.settings))
-
-
 def preview_loop(spec: LoopSpec) -> Preview:
     """The work does not exist yet, so the task stands in for it."""
     artifact = from_text(spec.task, "the task")
     review_spec = build_spec(artifact, spec.documents, spec.council, spec.settings, spec.root)
     planned = preview(build_prompts(review_spec))
     worker = spec.executor or spec.planner
-    first = (
-        render("loop/stories", checks=spec.settings.check) if spec.executor else planning_task(spec)
-    )
     name = "(executor)" if spec.executor else "(planner)"
     seat = PlannedSeat(
-        name=name, agent=worker.name, family=worker.family, model=worker.model, task=first
+        name=name, agent=worker.name, family=worker.family, model=worker.model, task=_first_task(spec)
     )
     scope = (
         f"this estimates one review of the task alone; there can be {spec.settings.max_iterations}"
     )
     return planned.copy_with(seats=[seat, *planned.seats], warnings=[*spec.warnings, scope])
+
+
+def _first_task(spec: LoopSpec) -> str:
+    if spec.fix:
+        return render("loop/findings", findings=spec.fix.findings)
+    if spec.executor:
+        return render("loop/stories", checks=spec.settings.check)
+    return planning_task(spec, plan_limit(spec))

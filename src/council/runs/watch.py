@@ -36,6 +36,8 @@ class RunSummary(Record):
     state: str
     verdict: str | None = None
     """A council's verdict, or a loop's status."""
+    heading: str | None = None
+    """What people are shown in its place: the same, but ANSWER for an open question."""
     calls: int | None = None
     cost_usd: float | None = None
     """None until the run has ended, or if the price of a call is not known."""
@@ -92,6 +94,7 @@ def _summary(found: Run) -> RunSummary:
             title=header.title if header else read_manifest(run).artifact,
             state=run.state,
             verdict=outcome.verdict if isinstance(outcome, Result) else outcome and outcome.status,
+            heading=outcome.heading if isinstance(outcome, Result) else outcome and outcome.status,
             calls=outcome and outcome.usage.calls,
             cost_usd=outcome and outcome.usage.cost_usd,
         )
