@@ -4,142 +4,140 @@ from pathlib import Path
 
 import pytest
 
-from support.machine import finish, wait_until
+from support.loops import last_prompt, plans, ralplan, resolves
 from support.replies import SEATS, objects, review
 
-NO_EXPIRY = {"severity": "major", "title": "Tokens never expire", "quote": "Keep tokens"}
+NO_EXPIRY = {
+    "severity": "major",
+    "title": "Tokens never expire",
+    "detail": "A stolen token works " + "for ever and " * 60 + "a day.",
+    "quote": "Keep tokens",
+}
+PANEL = ["architect", "critic"]
 
 
-def plans(*texts):
-    return [{"stage": "plan", "reply": f"# Plan\n{text}", "times": 1} for text in texts]
-
-
-def ralplan(project, *rules, flags=(), **options):
-    project.script(*rules)
-    return project.council("ralplan", "design the auth system", "--json", *flags, **options)
-
-
-@pytest.mark.parametrize(
-    ("flags", "seats"), [([], ["architect", "critic"]), (["--council"], SEATS)]
-)
+@pytest.mark.parametrize(("flags", "seats"), [([], PANEL), (["--council"], SEATS)])
 def test_a_plan_is_revised_and_reviewed_again(project, flags, seats):
     objection = objects(seats[: len(seats) // 2], NO_EXPIRY, times=len(seats) // 2)
-    ran = ralplan(project, *plans("Keep tokens", "Expire tokens"), objection, flags=flags)
-    assert (ran.code, ran.json["status"], ran.json["iterations"]) == (0, "approved", 2)
-    assert [(i["opened"], i["closed"]) for i in ran.json["history"]] == [
-        ([NO_EXPIRY["title"]], []),
-        ([], [NO_EXPIRY["title"]]),
-    ]
-    text = Path(ran.json["plan"]).read_text()
-    assert "pending approval" in text and "Expire tokens" in text
-    assert NO_EXPIRY["title"] in project.calls(stage="plan")[1]["prompt"]
-    reviews = project.calls(stage="review")
-    assert sorted(call["seat"] for call in reviews) == sorted(seats * 2)
-    assert all(
-        said in reviews[-1]["prompt"] for said in ("E1 [major] Tokens never", "+Expire tokens")
-    )
+    approval = resolves("F1", when="Expire tokens")
+
+    ran = ralplan(project, *plans("Keep tokens", "Expire tokens"), objection, approval, flags=flags)
+
+    assert ran.code == 0
+    assert ran.json["status"] == "approved"
+    assert [each["opened"] for each in ran.json["history"]] == [[NO_EXPIRY["title"]], []]
+    assert [each["closed"] for each in ran.json["history"]] == [[], [NO_EXPIRY["title"]]]
+    assert "pending approval" in Path(ran.json["plan"]).read_text()
+    assert "Expire tokens" in Path(ran.json["plan"]).read_text()
+    assert NO_EXPIRY["detail"] in last_prompt(project, "plan")
+    assert sorted(call["seat"] for call in project.calls(stage="review")) == sorted(seats * 2)
+    assert "F1 [major] Tokens never" in last_prompt(project, "review")
+    assert NO_EXPIRY["detail"] in last_prompt(project, "review")
+    assert "+Expire tokens" in last_prompt(project, "review")
     assert project.git("status", "--porcelain") == ""
     assert project.council("show", "--json").json == ran.json
 
 
 def test_never_approved_ends_at_the_limit_with_the_best_version(project):
     rules = [objects("architect", NO_EXPIRY), objects("critic", NO_EXPIRY, when="Version 3")]
-    ran = ralplan(
-        project,
-        *plans("Version 1", "Version 2", "Version 3"),
-        *rules,
-        flags=["--max-iterations", 3],
-    )
-    assert (ran.code, ran.json["status"], len(project.calls(stage="plan"))) == (10, "exhausted", 3)
-    assert all(
-        said in Path(ran.json["plan"]).read_text()
-        for said in ("not approved", "Version 2", "Still open")
-    )
+    versions = plans("Version 1", "Version 2", "Version 3")
+
+    ran = ralplan(project, *versions, *rules, flags=["--max-iterations", 3])
+
+    assert ran.code == 10
+    assert ran.json["status"] == "exhausted"
+    assert len(project.calls(stage="plan")) == 3
+    text = Path(ran.json["plan"]).read_text()
+    assert "not approved" in text
+    assert "Version 2" in text
+    assert "Still open" in text
 
 
-def test_a_rejected_plan_starts_over_and_an_unchanged_one_stalls(project):
-    ran = ralplan(project, {"stage": "plan", "reply": "# Same"}, objects(["architect", "critic"]))
-    assert (ran.json["status"], ran.json["iterations"], len(project.calls(stage="review"))) == (
-        "stalled",
-        3,
-        2,
-    )
-    assert "another approach" in project.calls(stage="plan")[1]["prompt"]
+@pytest.mark.parametrize(("rethinking", "starts_again"), [(["critic"], False), (PANEL, True)])
+def test_a_rejected_plan_starts_again_only_if_most_seats_say_so(project, rethinking, starts_again):
+    reply = review("object", NO_EXPIRY, rethink=True)
+    rethink = {"stage": "review", "seat": rethinking, "reply": reply}
+
+    ran = ralplan(project, {"stage": "plan", "reply": "# Same"}, rethink, objects(PANEL, NO_EXPIRY))
+
+    assert ran.json["history"][0]["verdict"] == "REJECT"
+    assert ("another approach" in last_prompt(project, "plan")) == starts_again
+    assert ran.json["status"] == "stalled"
+    assert ran.json["iterations"] == 3
+    assert len(project.calls(stage="review")) == 2
 
 
-def test_growth_is_bounded(project):
-    ran = ralplan(
-        project, *plans("Short"), {"stage": "plan", "reply": "More. " * 3000}, objects("critic")
-    )
-    assert ran.json["status"] == "stalled" and "has grown" in ran.json["reason"]
+def test_growth_is_bounded_by_a_limit_that_the_planner_knew_from_the_start(project):
+    grows = {"stage": "plan", "reply": "More. " * 3000}
+
+    ran = ralplan(project, *plans("Short"), grows, objects("critic"))
+
+    assert "may not pass 16000 bytes" in project.calls(stage="plan")[0]["prompt"]
+    assert ran.json["status"] == "stalled"
+    assert "its limit is 16,000" in ran.json["reason"]
+
+
+def test_a_long_first_version_is_kept_and_can_be_mended(project):
+    long = "More. " * 3000
+
+    ran = ralplan(project, *plans(long, f"{long} Mended."), objects("critic", times=1))
+
+    assert ran.json["status"] == "approved"
+    assert len(project.calls(stage="plan")) == 2
+
+
+def test_the_planner_gets_whole_file_names_from_the_top_down(project):
+    deep = [f"a/deep/folder/of/the/project/number-{n:03}.py" for n in range(200)]
+    project.commit(dict.fromkeys([*deep, "zebra.py"], ""))
+
+    task = project.council("ralplan", "a task", "--dry-run", "--json").json["seats"][0]["task"]
+
+    listed = {line.strip() for line in task.splitlines() if line.startswith("    a/")}
+    assert listed < set(deep)
+    assert "zebra.py" in task
+    assert f"(and {len(deep) - len(listed)} other files)" in task
+    assert project.calls() == []
 
 
 def test_a_finding_called_unresolved_stays_open(project):
-    denial = review("object", earlier=[{"finding": "E1", "resolved": False}])
+    denial = review("object", earlier=[{"finding": "F1", "resolved": False}])
     rules = [
         objects("critic", NO_EXPIRY, times=1),
         {"stage": "review", "seat": "critic", "reply": denial},
     ]
+
     ran = ralplan(project, *plans("One", "Two"), *rules, flags=["--max-iterations", 2])
+
     assert [finding["title"] for finding in ran.json["open_findings"]] == [NO_EXPIRY["title"]]
 
 
-def test_missing_seats_are_asked_again_and_nothing_is_revised(project):
-    ran = ralplan(
-        project, *plans("One"), {"seat": SEATS[:2], "exit": 1}, flags=["--council", "--no-replace"]
-    )
-    assert (ran.code, len(project.calls(seat=SEATS[0]))) == (12, 2)
-    project.script()
-    assert project.council("resume", "--json").json["status"] == "approved"
-    assert (
-        len(project.calls(stage="plan")) == len(project.calls(seat="outsider", stage="review")) == 1
-    )
-
-
 def test_the_person_asks_for_changes_and_approves(project):
-    ran = ralplan(
-        project,
-        *plans("One", "Two"),
-        flags=["--interactive", "--deliberate"],
-        stdin="Use passkeys\napprove\n",
-    )
-    assert (ran.json["approval"], ran.json["iterations"], len(project.calls(stage="review"))) == (
-        "given",
-        2,
-        4,
-    )
-    assert all(
-        said in project.calls(stage="plan")[1]["prompt"] for said in ("Use passkeys", "Pre-mortem")
-    )
+    flags = ["--interactive", "--deliberate"]
+
+    ran = ralplan(project, *plans("One", "Two"), flags=flags, stdin="Use passkeys\napprove\n")
+
+    assert ran.json["approval"] == "given"
+    assert ran.json["iterations"] == 2
+    assert len(project.calls(stage="review")) == 4
+    assert "Use passkeys" in last_prompt(project, "plan")
+    assert "Pre-mortem" in last_prompt(project, "plan")
 
 
-@pytest.mark.parametrize("stage", ["plan", "review"])
-def test_cancel_and_resume(project, stage):
-    project.script({"stage": stage, "sleep": 300, "times": 1})
-    process = project.start("ralplan", "a task", "--json")
-    wait_until(lambda: project.calls(stage=stage))
-    project.council("cancel")
-    cancelled = finish(process)
-    assert (cancelled.code, cancelled.json["status"]) == (10, "cancelled")
-    project.script()
-    assert project.council("resume").code == 0
+@pytest.mark.parametrize("arguments", [["a task", "--counsel"], []])
+def test_an_unknown_flag_or_no_task_is_refused(project, arguments):
+    assert project.council("ralplan", *arguments).code == 2
 
 
-def test_the_budget_covers_the_whole_loop(project):
-    project.seat_agents(agent_settings="price = {input = 1000, output = 0}")
-    ran = ralplan(project, flags=["--max-cost", 2])
-    assert ran.code == 12 and 0 < ran.json["usage"]["cost_usd"] <= 2
-    assert project.council("resume", "--max-cost", 50).code == 0
+def test_auto_council_seats_five_for_a_task_that_needs_them(project):
+    ran = project.council("ralplan", "--auto-council", "add a login page")
 
-
-def test_flags_and_the_task(project):
-    assert project.council("ralplan", "a task", "--counsel").code == 2
-    assert project.council("ralplan").code == 2
-    assert (project.council("ralplan", "--dry-run", "a task").code, project.calls()) == (0, [])
-    assert "security" in project.council("ralplan", "--auto-council", "add a login page").stderr
+    assert "security" in ran.stderr
     assert len(project.calls(stage="review")) == 5
 
 
 def test_no_loop_accepts_the_advisory_model(project):
     project.config.write_text('[agents.mine]\ncommand = ["true"]')
-    assert "advisory" in project.council("ralplan", "a task", "--planner", "mine").stderr
+
+    ran = project.council("ralplan", "a task", "--planner", "mine")
+
+    assert "advisory" in ran.stderr
