@@ -18,8 +18,14 @@ HEADER = b"diff --git a/x b/x\n"
 HUNK = HEADER + b"--- a/x\n+++ b/x\n@@ -1,999999999 +1,999999999 @@\n"
 # Each is an opening, and what is repeated after it.
 SLOW = [
-    *((HUNK, row) for row in (b"+x\n", b"\n", b"\\\n", b"+\r\n", b"+\xe9\n", b"+", b"\r", b"@@ -1 +1 @@\n")),
-    *((HEADER, row) for row in (b"@", b"index ", b"--- a\n+++ b\n", b"Binary files a and b differ\n")),
+    *(
+        (HUNK, row)
+        for row in (b"+x\n", b"\n", b"\\\n", b"+\r\n", b"+\xe9\n", b"+", b"\r", b"@@ -1 +1 @@\n")
+    ),
+    *(
+        (HEADER, row)
+        for row in (b"@", b"index ", b"--- a\n+++ b\n", b"Binary files a and b differ\n")
+    ),
     *((b"diff --git ", word) for word in (b'"\\', b'\\"', b" b/", b'"a" ')),
     (HEADER + b"@@ ", b"-1 "),
     (HEADER + b"@@ -", b"1"),
@@ -52,8 +58,15 @@ def worst_growth():
 
 
 if __name__ == "__main__":
-    print("worst growth for 8 times the input: {:.1f}, with {!r}".format(*worst_growth()), flush=True)
+    print(
+        "worst growth for 8 times the input: {:.1f}, with {!r}".format(*worst_growth()), flush=True
+    )
     with tempfile.TemporaryDirectory() as corpus:
-        flags = [f"-max_total_time={sys.argv[1]}", "-timeout=20", "-verbosity=0", "-print_final_stats=1"]
+        flags = [
+            f"-max_total_time={sys.argv[1]}",
+            "-timeout=20",
+            "-verbosity=0",
+            "-print_final_stats=1",
+        ]
         atheris.Setup([sys.argv[0], *flags, corpus, *sys.argv[2:]], read)
         atheris.Fuzz()

@@ -69,7 +69,9 @@ def test_a_day(machine):
 
     # The second review continues the first.
     fixed = [{"finding": name, "resolved": True} for name in (empty_list, open_file)]
-    machine.script({"stage": "review", "reply": review("object", UNUSED, EVAL, PRINT, earlier=fixed)})
+    machine.script(
+        {"stage": "review", "reply": review("object", UNUSED, EVAL, PRINT, earlier=fixed)}
+    )
     second = machine.council(*review_branch).json
     states = {earlier["id"]: earlier["state"] for earlier in second["earlier"]}
     assert second["continues"] == first["run_id"]

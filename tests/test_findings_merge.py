@@ -99,7 +99,11 @@ def test_citing_the_other_place_is_enough_to_join_looser_wordings():
             ("The file is never closed", None, ("b.py", 9, "data = open(path).read()")),
         ),
         (
-            ("SQL injection in find_user", "The query is built by hand.", ("a.py", 3, "run(q + n)")),
+            (
+                "SQL injection in find_user",
+                "The query is built by hand.",
+                ("a.py", 3, "run(q + n)"),
+            ),
             ("SQL injection in drop_order", "The query is built by hand.", ("a.py", 14, "go(sql)")),
         ),
         (

@@ -52,7 +52,14 @@ def test_a_quote_is_found_however_it_was_copied(quotes):
         "```python\nprices = [order.price for order in orders]\n```",
         "prices = [order.price ... return average(prices)",
     ]
-    paths = ["shop/report.py", "report.py", "b/shop/report.py", "/tmp/x/shop/report.py", "no.py", None]
+    paths = [
+        "shop/report.py",
+        "report.py",
+        "b/shop/report.py",
+        "/tmp/x/shop/report.py",
+        "no.py",
+        None,
+    ]
     claims = [claim("a", "A defect", quote=quote, path=path) for quote in copies for path in paths]
 
     checked = quotes.check_all(claims)

@@ -14,7 +14,9 @@ def test_stopping_ralph_in_any_phase_loses_nothing(project, phase, how):
     hang = f"test -e {reached} || {{ touch {reached}; sleep 300; }}"
     check = {"first check": hang, "check": f"test -e built.txt && {{ {hang}; }}"}.get(phase, "true")
     rules = [ONE_STORY, BUILDS, {"stage": "review"}]
-    hanging = [{**r, "shell": f"{r.get('shell', ':')}; {hang}"} for r in rules if r["stage"] == phase]
+    hanging = [
+        {**r, "shell": f"{r.get('shell', ':')}; {hang}"} for r in rules if r["stage"] == phase
+    ]
     project.script(*hanging, *rules)
     process = project.start("ralph", "build", "--check", check, "--json")
     wait_until(reached.exists)

@@ -61,7 +61,9 @@ def test_confirming_a_folded_finding_undoes_its_dismissal(dismissed):
 
     dismissed.council("confirm", run, "F1")
 
-    assert {memory["kind"] for memory in dismissed.council("memory", "--json").json} == {"confirmed"}
+    assert {memory["kind"] for memory in dismissed.council("memory", "--json").json} == {
+        "confirmed"
+    }
 
 
 def test_memory_can_be_turned_off(dismissed):

@@ -49,7 +49,8 @@ def test_each_story_gets_a_commit_and_the_result_says_how_to_merge(project):
 
 
 @pytest.mark.parametrize(
-    "line", ["Subject: Close the file", "**Subject:** `Close the file`", "Subject: Close the file\r"]
+    "line",
+    ["Subject: Close the file", "**Subject:** `Close the file`", "Subject: Close the file\r"],
 )
 def test_the_executor_may_name_its_commit(line):
     assert subject_of_fixes(f"I did it.\n{line}\n", [], [], []).strip() == "Close the file"

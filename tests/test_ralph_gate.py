@@ -31,7 +31,9 @@ def test_a_tree_that_changes_during_its_review_is_reviewed_again(project):
 
 
 def test_a_second_loop_reviews_what_the_first_left_unapproved_and_a_third_does_not(project):
-    loosens = executor_runs("echo unapproved > first.txt; echo 'leave_out = [\"f*\"]' > council.toml")
+    loosens = executor_runs(
+        "echo unapproved > first.txt; echo 'leave_out = [\"f*\"]' > council.toml"
+    )
     ralph(project, loosens, objects("architect"), flags=["--max-iterations", 1])
 
     second = ralph(project, BUILDS)

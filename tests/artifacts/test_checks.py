@@ -18,7 +18,9 @@ def check(project, command, commit="HEAD"):
 
 
 def reviewed_check(project, command, *source, **options):
-    return project.council("review", *source, "--check", command, "--json", **options).json["checks"][0]
+    return project.council("review", *source, "--check", command, "--json", **options).json[
+        "checks"
+    ][0]
 
 
 def test_the_working_tree_is_checked_in_place(project):
@@ -33,7 +35,10 @@ def test_staged_changes_are_checked_as_staged_even_in_a_hook(project):
     project.write("app.py", "staged")
     project.git("add", "app.py")
     project.write("app.py", "working")
-    hook = {"GIT_INDEX_FILE": str(project.repo / ".git/index"), "GIT_DIR": str(project.repo / ".git")}
+    hook = {
+        "GIT_INDEX_FILE": str(project.repo / ".git/index"),
+        "GIT_DIR": str(project.repo / ".git"),
+    }
 
     measured = reviewed_check(project, "cat app.py; git rm -qf app.py", "--staged", env=hook)
 

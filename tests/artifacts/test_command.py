@@ -18,7 +18,9 @@ def test_bad_input_is_refused_before_any_call(project):
 
 
 def test_standard_input_and_context_reach_the_seats(project):
-    ran = project.council("review", "-", "--context", "app.py", "--dry-run", "--json", stdin="piped")
+    ran = project.council(
+        "review", "-", "--context", "app.py", "--dry-run", "--json", stdin="piped"
+    )
 
     assert "   1 piped" in ran.json["prefixes"][0]
     assert "sum(numbers)" in ran.json["prefixes"][0]

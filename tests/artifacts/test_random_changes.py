@@ -75,7 +75,9 @@ def on_disk(root):
                 found[path] = (path.read_bytes(), path.stat().st_mode)
             elif (path / ".git").exists():
                 found[path] = [ref.read_text() for ref in path.glob(".git/refs/heads/*")]
-        folders[:] = [name for name in folders if name != ".git" and root / parent / name not in found]
+        folders[:] = [
+            name for name in folders if name != ".git" and root / parent / name not in found
+        ]
     return {str(path.relative_to(root)): content for path, content in found.items()}
 
 
@@ -87,7 +89,9 @@ def test_every_changed_path_is_shown_or_listed(machine, seed):
     base, before = machine.commit({"moved.txt": "kept as it is\n" * 5}), on_disk(machine.repo)
     written = {name: put(machine, chance, name) for name in chance.sample(NAMES, 8)}
     (machine.repo / "moved.txt").rename(machine.repo / "renamed file.txt")
-    machine.write(".gitattributes", chance.choice(["* -diff\n", "* diff=opaque\n", "* diff\n", "\n"]))
+    machine.write(
+        ".gitattributes", chance.choice(["* -diff\n", "* diff=opaque\n", "* diff\n", "\n"])
+    )
     source = chance.choice([{}, {"staged": True}, {"commit": "HEAD"}, {"base": base}])
     if source:
         machine.git("add", "-A") if "staged" in source else machine.commit()
@@ -101,12 +105,19 @@ def test_every_changed_path_is_shown_or_listed(machine, seed):
     for path in {*before, *after}:
         assert before.get(path) == after.get(path) or path in named
     for path, lines in written.items():
-        if lines and path in after and isinstance(after[path], tuple) and path not in reasons(artifact):
+        if (
+            lines
+            and path in after
+            and isinstance(after[path], tuple)
+            and path not in reasons(artifact)
+        ):
             file = next(file for file in files if file.path == path and not file.deleted)
             rows = {row.line: row for row in file.rows if row.kind in ("added", "kept")}
             assert len(lines) in rows
             for number, row in rows.items():
                 assert row.text.removesuffix("<U+000D>") == lines[number - 1]
                 assert f"{number:>4} {row.raw}" in prompt
-    text_files = {path for path, lines in written.items() if lines and isinstance(after.get(path), tuple)}
+    text_files = {
+        path for path, lines in written.items() if lines and isinstance(after.get(path), tuple)
+    }
     assert text_files & set(reasons(artifact)) <= {"uv.lock"}

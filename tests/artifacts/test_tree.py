@@ -87,7 +87,9 @@ def test_a_read_only_git_folder_does_not_stop_a_review(project, monkeypatch):
     objects = sorted(project.repo.glob(".git/objects/*/*"))
     access = os.access
     # Tests may run as root, to whom permissions do not apply.
-    monkeypatch.setattr(os, "access", lambda path, mode: ".git" not in str(path) and access(path, mode))
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: ".git" not in str(path) and access(path, mode)
+    )
     monkeypatch.setattr("tempfile.tempdir", str(project.root / "tmp"))
 
     artifact = read()
@@ -97,7 +99,12 @@ def test_a_read_only_git_folder_does_not_stop_a_review(project, monkeypatch):
 
 
 def test_a_checkout_runs_nothing_and_leads_nowhere(project):
-    for name, target in {"inside": "app.py", "outside": project.home, "up": "..", "on": "up"}.items():
+    for name, target in {
+        "inside": "app.py",
+        "outside": project.home,
+        "up": "..",
+        "on": "up",
+    }.items():
         (project.repo / name).symlink_to(target)
     project.commit({".gitattributes": "* filter=spy\n", ".council/runs/old/reply.md": "vote"})
     artifact = read(commit="HEAD")

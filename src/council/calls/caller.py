@@ -17,9 +17,7 @@ from council.calls.exchange import Exchange
 from council.calls.journal import Entry, Journal
 from council.calls.parsing import UnfitReplyError
 from council.calls.pool import AgentPool
-from council.calls.question import DISQUALIFYING, Served
-from council.calls.question import NoAnswer as NoAnswer
-from council.calls.question import Question as Question
+from council.calls.question import DISQUALIFYING, NoAnswer, Question, Served
 from council.core.events import SeatChanged, SeatState, Spent
 from council.core.result import Call, Replaced
 from council.core.rounds import Said, Statement
@@ -95,7 +93,7 @@ class Caller:
         return NoAnswer(absences[0].seat, reasons, absences[-1].kind)
 
     async def _gives_junk(self, spec: AgentSpec, wait: bool) -> bool:
-        """Whether it has given only unusable replies. With `wait`, once its own seats have shown."""
+        """Whether all its replies were unusable. With `wait`, its own seats are waited for."""
         while True:
             failures = [e.failure for e in self.journal.latest if e.call.agent == spec.name]
             if None in failures:

@@ -91,7 +91,9 @@ def ralph(
     invocation = flags.invocation(
         planner=loop.planner, executor=executor, max_iterations=loop.max_iterations
     )
-    run_to_end(_open(build_loop_spec(request, invocation), output, dry_run), output, detach, Limits())
+    run_to_end(
+        _open(build_loop_spec(request, invocation), output, dry_run), output, detach, Limits()
+    )
 
 
 def fix(

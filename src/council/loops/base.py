@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from council.artifacts.changes import between, fork_point, head
+from council.artifacts.changes import between
+from council.artifacts.revisions import fork_point, head
 from council.core.artifact import Artifact
 from council.core.loop_result import LoopResult
 from council.core.text import count
@@ -35,7 +36,9 @@ def starting_point(root: Path, since: str | None) -> StartingPoint:
         raise CouncilError("ralph commits its work, so it needs a git repository with a commit")
     branch = current_branch(root)
     maker = _run_that_made(branch, root)
-    base = fork_point(root, since) if since is not None else _unapproved_since(root, start, maker)
+    base = (
+        _unapproved_since(root, start, maker) if since is None else fork_point(root, since, start)
+    )
     maker_spec = maker and _stored(maker)[0]
     merge_into = maker_spec.merge_into if maker_spec else branch
     if not git("diff-tree", "--ignore-submodules=none", base, start, cwd=root):

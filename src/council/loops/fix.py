@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from council.artifacts.changes import fork_point, head
 from council.artifacts.diff import parse_diff
+from council.artifacts.revisions import fork_point, head
 from council.core.artifact import Artifact
 from council.core.findings import Finding
 from council.core.loop_result import LoopResult
@@ -31,7 +31,9 @@ _UNFINISHED_OPERATIONS = {
 }
 
 
-def build_fix_spec(reference: str | None, wanted: Sequence[str], invocation: Invocation) -> LoopSpec:
+def build_fix_spec(
+    reference: str | None, wanted: Sequence[str], invocation: Invocation
+) -> LoopSpec:
     """`wanted` are the ids of findings. The review's own settings choose the council."""
     root = invocation.root
     branch, start = _current_position(root)
@@ -39,9 +41,7 @@ def build_fix_spec(reference: str | None, wanted: Sequence[str], invocation: Inv
     review = read_material(run, ReviewSpec)
     artifact = review.artifact
     _require_same_work(run, artifact, branch, root)
-    settings = invocation.settings(
-        artifact, earlier=review.settings
-    )
+    settings = invocation.settings(artifact, earlier=review.settings)
     quotes = QuoteFinder(artifact, review.documents, root)
     findings = with_dismissals([*result.findings, *result.unanswered], quotes, settings.memory)
     chosen = _choose(findings, wanted, run)
@@ -61,12 +61,14 @@ def build_fix_spec(reference: str | None, wanted: Sequence[str], invocation: Inv
         title=one_line(f"{', '.join(finding.id for finding in chosen)} in {artifact.name}", 100),
         root=root,
         task=task,
-        documents=invocation.context(settings) if "context" in invocation.flags else review.documents,
+        documents=invocation.context(settings)
+        if "context" in invocation.flags
+        else review.documents,
         council=council.copy_with(warnings=[]),
         settings=settings,
         planner=executor,
         executor=executor,
-        base=fork_point(root, since) if since else start,
+        base=fork_point(root, since, start) if since else start,
         start=start,
         fix=FixSpec(
             review=run.id,

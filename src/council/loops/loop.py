@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from council.agents.spec import AgentSpec
-from council.calls.caller import Caller, NoAnswer, Question
+from council.calls.caller import Caller
 from council.calls.pool import AgentPool
+from council.calls.question import NoAnswer, Question
 from council.core.artifact import Artifact, Document
 from council.core.events import Note, StageBegan
 from council.core.findings import Finding, Measurement
@@ -185,7 +186,7 @@ class Loop:
                 spec.root,
                 render("loop/gate", spec=spec),
                 notes=[*task, *submission.documents],
-                previous=self._last_review and Previous.of(self._last_review),
+                previous=Previous.of(self._last_review) if self._last_review else None,
             )
             build_prompts(review_spec, checks)
         except CouncilError as error:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from council.artifacts.changes import between
 from council.artifacts.sources import Source, read_artifact
-from council.calls.caller import NoAnswer
 from council.calls.parsing import parse_reply
+from council.calls.question import NoAnswer
 from council.core.artifact import Artifact, Document
 from council.core.loop_result import Iteration, Story
 from council.core.record import Record

@@ -7,8 +7,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from council.agents.failures import classify
-from council.calls.caller import NoAnswer
 from council.calls.parsing import UnfitReplyError
+from council.calls.question import NoAnswer
 from council.core.artifact import Artifact
 from council.core.findings import Finding
 from council.core.loop_result import Iteration, LoopResult, LoopStatus

@@ -85,7 +85,11 @@ def preview_loop(spec: LoopSpec) -> Preview:
     worker = spec.executor or spec.planner
     name = "(executor)" if spec.executor else "(planner)"
     seat = PlannedSeat(
-        name=name, agent=worker.name, family=worker.family, model=worker.model, task=_first_task(spec)
+        name=name,
+        agent=worker.name,
+        family=worker.family,
+        model=worker.model,
+        task=_first_task(spec),
     )
     scope = (
         f"this estimates one review of the task alone; there can be {spec.settings.max_iterations}"

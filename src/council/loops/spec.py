@@ -8,9 +8,8 @@ from council.core.artifact import Document
 from council.core.findings import Finding
 from council.core.loop_result import LoopKind
 from council.core.record import Record
-from council.runs.folder import BRANCH_PREFIX, Header, Run, project_root
-from council.runs.folder import RUN_FILE
 from council.errors import CouncilError
+from council.runs.folder import BRANCH_PREFIX, RUN_FILE, Header, Run, project_root
 from council.settings.config import StoredSettings
 from council.settings.seating import Council
 

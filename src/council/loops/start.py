@@ -108,7 +108,9 @@ def choose_executor(settings: Settings) -> AgentSpec:
     for agent in _candidates(settings.executor, settings):
         if agent.kind in ("cli", "command", "acp"):
             return agent
-    raise CouncilError("the executor must be an agent CLI or a command. Name one: --executor claude")
+    raise CouncilError(
+        "the executor must be an agent CLI or a command. Name one: --executor claude"
+    )
 
 
 def _choose_planner(settings: Settings) -> AgentSpec:

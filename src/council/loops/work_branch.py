@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from council.calls.caller import NoAnswer
+from council.calls.question import NoAnswer
 from council.core.events import Note
 from council.core.findings import Measurement
 from council.core.loop_result import Story
@@ -130,7 +130,9 @@ class WorkBranch:
                 said = await loop.ask(executor, "implement", key, task, str, branch.folder)
         finally:
             branch.keep_history(tip)
-        return _Worked(crash=said.reason) if isinstance(said, NoAnswer) else _Worked(said=said.reply)
+        return (
+            _Worked(crash=said.reason) if isinstance(said, NoAnswer) else _Worked(said=said.reply)
+        )
 
     def _message(self, story: Story | None, worked: _Worked) -> str:
         record, paths = self._loop.record, self._uncommitted

@@ -32,7 +32,7 @@ class Previous:
     @classmethod
     def of(cls, run: Run) -> "Previous | None":
         result = run.result
-        return result and cls(result, read_material(run, Material).artifact)
+        return cls(result, read_material(run, Material).artifact) if result else None
 
 
 class Continuation(Record):

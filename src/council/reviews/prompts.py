@@ -98,7 +98,7 @@ def build_prompts(spec: ReviewSpec, checks: Sequence[Measurement] = ()) -> Promp
             spec.memories.get(seat.name, ()),
             spec.instructions,
             settings.reproduce,
-            earlier and [finding.id for finding in earlier.open],
+            [finding.id for finding in earlier.open] if earlier else None,
         )
         for seat in council.seats
     }

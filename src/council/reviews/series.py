@@ -1,4 +1,4 @@
-"""Finding the last review of the same branch, pull request or file, and whether anything changed."""
+"""Finding the last review of the same branch, pull request or file, and if anything changed."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

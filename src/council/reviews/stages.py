@@ -156,8 +156,9 @@ class Stages:
         def read_cross(reply: str, given: Sequence[str] = ()) -> Cross:
             return checked_cross(parse_cross(reply, given), own.reply.vote, shown)
 
+        digest = _digest(own.agent, *_headlines(findings), *answers)
         return SeatQuestion(
-            key=f"cross.{own.seat}.{own.part}.{_digest(own.agent, *_headlines(findings), *answers)}",
+            key=f"cross.{own.seat}.{own.part}.{digest}",
             stage="cross",
             seat=own.seat,
             prefix=prefix,

@@ -100,9 +100,11 @@ def plan_followup(
     earlier.refuse_if_tracked()
     is_review = earlier.header is not None and not earlier.is_loop
     before = read_material(earlier, ReviewSpec) if is_review else None
-    inherited = before and replace(
-        before.settings, check=(), context=(), reproduce=False, if_changed=False
-    )
+    inherited = None
+    if before:
+        inherited = replace(
+            before.settings, check=(), context=(), reproduce=False, if_changed=False
+        )
     settings = invocation.settings(earlier=inherited)
     council = seat_council(settings)
     artifact = read_artifact(Source(question=question), invocation.folder, options)
