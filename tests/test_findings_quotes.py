@@ -45,7 +45,7 @@ def cited(quotes, path, line):
 def test_a_quote_is_found_however_it_was_copied(quotes):
     copies = [
         "prices = [order.price for order in orders]",
-        "   5     prices = [order.price for order in orders]\n   6\n   7     return average(prices)",
+        "  5     prices = [order.price for order in orders]\n  6\n  7     return average(prices)",
         "5: prices = [order.price for order in orders]\n6:\n7: return average(prices)",
         "5\t    prices = [order.price for order in orders]",
         "shop/report.py:5:    prices = [order.price for order in orders]",

@@ -53,7 +53,7 @@ def test_which_findings_are_handed_over(topic):
     run = topic.council("review", "--json").json["run_id"]
     assert chosen() == ["F1", "F2"]
     assert chosen("f3", "1") == ["F1", "F3"]
-    with pytest.raises(CouncilError, match="no finding F9. It has: F1, F2, F3"):
+    with pytest.raises(CouncilError, match=r"no finding F9\. It has: F1, F2, F3"):
         chosen("F9")
 
     topic.council("dismiss", run, "F1", "--reason", "Never empty")

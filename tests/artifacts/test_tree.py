@@ -114,7 +114,7 @@ def test_a_checkout_runs_nothing_and_leads_nowhere(project):
     project.program("post-index-change", f"touch {project.root}/ran")
 
     with checked_out(artifact, project.repo) as folder:
-        assert sorted(os.listdir(folder)) == [".gitattributes", "app.py", "inside"]
+        assert {path.name for path in folder.iterdir()} == {".gitattributes", "app.py", "inside"}
         assert (folder / "inside").read_text() == APP
 
     assert not folder.exists()

@@ -36,9 +36,7 @@ def starting_point(root: Path, since: str | None) -> StartingPoint:
         raise CouncilError("ralph commits its work, so it needs a git repository with a commit")
     branch = current_branch(root)
     maker = _run_that_made(branch, root)
-    base = (
-        _unapproved_since(root, start, maker) if since is None else fork_point(root, since, start)
-    )
+    base = fork_point(root, since, start) if since else _unapproved_since(root, start, maker)
     maker_spec = maker and _stored(maker)[0]
     merge_into = maker_spec.merge_into if maker_spec else branch
     if not git("diff-tree", "--ignore-submodules=none", base, start, cwd=root):

@@ -112,7 +112,7 @@ def _review(run: Run) -> tuple[Run, Result]:
         raise CouncilError(f"{run.id} made a plan. To carry it out: council ralph --plan PATH")
     if outcome.last_council is None:
         raise CouncilError(
-            f"{run.id} had no review, so it has no findings. Name a review: `council runs` lists them"
+            f"{run.id} had no review, so no findings. Name a review: `council runs` lists them"
         )
     return _review(open_run(run.dir / outcome.last_council))
 
