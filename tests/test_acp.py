@@ -7,12 +7,13 @@ import anyio
 import psutil
 import pytest
 
+from council.agents import silence
 from council.agents.protocol import AgentError
 from council.errors import CouncilError
 from council.settings.agents import resolve
 from council.settings.config import load_settings
 from support.machine import PROJECT
-from support.providers import ask_once, request
+from support.providers import ask_once, connected, request
 from support.replies import APP, review
 
 pytestmark = pytest.mark.anyio
@@ -136,6 +137,54 @@ async def test_tokens_cost_model_and_family_are_the_agents_own(acp):
     assert answered.usage.cost_usd == 0.25
     assert answered.model == "kimi-k2"
     assert answered.family == "moonshot"
+
+
+COUNTS = {"totalTokens": 110, "inputTokens": 100, "outputTokens": 10}
+GEMINI_COUNTS = {"quota": {"token_count": {"input_tokens": 100, "output_tokens": 10}}}
+RUNNING_TOTAL = {"sessionUpdate": "usage_update", "used": 1, "size": 9, "cumulativeUsage": COUNTS}
+IN_A_MESSAGE = {"update": says("Yes.")["update"] | {"_meta": {"usage": COUNTS}}}
+
+
+def ends(**fields):
+    return {"result": {"stopReason": "end_turn", **fields}}
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"update": RUNNING_TOTAL}, {"update": RUNNING_TOTAL}],
+        [ends(_meta=GEMINI_COUNTS)],
+        [IN_A_MESSAGE],
+        [IN_A_MESSAGE, ends(usage=COUNTS)],
+        [ends(usage=COUNTS | {"cachedReadTokens": "many"})],
+    ],
+)
+async def test_tokens_are_counted_once_however_they_are_reported(acp, steps):
+    acp.script(*steps)
+
+    usage = (await acp.ask()).usage
+
+    assert (usage.input_tokens, usage.output_tokens) == (100, 10)
+
+
+async def test_a_silent_reviewer_is_given_up_once_and_then_waited_for(acp, monkeypatch):
+    monkeypatch.setattr(silence, "SHORTEST_SECONDS", 0.1)
+    acp.script({"sleep": 1}, says("At last."))
+
+    async with connected(acp.machine, "mine") as agent:
+        with pytest.raises(AgentError, match="sent nothing") as first:
+            await agent.ask(request(timeout=1))
+        second = await agent.ask(request(timeout=1))
+
+    assert first.value.kind == "transient"
+    assert second.text == "At last."
+
+
+async def test_a_reviewer_that_keeps_talking_is_not_given_up(acp, monkeypatch):
+    monkeypatch.setattr(silence, "SHORTEST_SECONDS", 3)
+    acp.script(*[{"sleep": 0.5}, says("Hmm", "agent_thought_chunk")] * 8, says("At last."))
+
+    assert (await acp.ask(timeout=1)).text == "At last."
 
 
 @pytest.mark.parametrize(

@@ -52,11 +52,11 @@ def test_the_wait_that_a_message_asks_for_is_read(message, seconds):
     assert retry_delay(message) == seconds
 
 
-def call(machine, source, **request):
+def call(machine, source):
     script = machine.root / "agent.py"
     script.write_text(source)
     agent = CommandAgent((sys.executable, "-IS", str(script)))
-    return anyio.run(agent.ask, Request("review", "seat", "run", "", "Hello", 60, **request))
+    return anyio.run(agent.ask, Request("review", "seat", "run", "", "Hello", 60))
 
 
 @pytest.mark.parametrize(
@@ -76,10 +76,13 @@ def test_a_command_is_judged_by_its_error_and_not_by_its_traceback(machine, sour
     assert raised.value.kind == kind
 
 
-def test_a_command_is_told_where_the_tree_is_and_starts_elsewhere(machine):
-    machine.write("app.py", "reviewed")
-    source = "import os; print(os.listdir(), open(os.environ['COUNCIL_TREE'] + '/app.py').read())"
+def test_a_command_starts_in_an_empty_folder_and_is_told_where_the_reviewed_tree_is(project):
+    seen = project.root / "seen"
+    project.write("app.py", "staged = True\n")
+    project.git("add", "app.py")
+    project.write("app.py", "staged = False\n")
+    project.script({"seat": "outsider", "shell": f'(ls -A; cat "$COUNCIL_TREE/app.py") > {seen}'})
 
-    reply = call(machine, source, checkout=machine.repo)
+    project.council("review", "--staged")
 
-    assert reply.text == "[] reviewed\n"
+    assert seen.read_text() == "staged = True\n"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from council.agents.api import silence
+from council.agents import silence
 from council.agents.protocol import AgentError
 from support.model_server import Answer, Tokens, error
 from support.providers import (

@@ -22,6 +22,7 @@ from council.agents.failures import classify, retry_delay
 from council.agents.families import family_of
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, AgentError, FailureKind, Reply, Request
+from council.agents.silence import SilenceError, fail_on_silence
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
 from council.core.record import first_fault
 from council.core.text import one_line, size
@@ -56,6 +57,7 @@ class _ExitedError(Exception):
 class AcpAgent:
     def __init__(self, spec: AgentSpec) -> None:
         self._spec, self._program = spec, ACP_AGENTS.get(spec.provider or "")
+        self._may_think_in_silence = False
 
     async def ask(self, request: Request) -> Reply:
         may_write = request.stage == "implement"
@@ -73,11 +75,18 @@ class AcpAgent:
             notice_prefix = self._program.notice_prefix if self._program else None
             client, log = SeatClient(folder, may_write, notice_prefix), scratch / "stderr.log"
             sets_model = not (self._program and self._program.model_flag)
+            # An executor is silent for as long as its builds and tests take.
+            is_patient = may_write or self._may_think_in_silence
             try:
-                async with _session(argv, cwd, env, log, client) as session:
-                    offered = await session.open(folder, may_write)
-                    await session.configure(offered, self._spec, sets_model)
-                    await session.ask(request.prompt)
+                with fail_on_silence(request.timeout, is_patient):
+                    async with _session(argv, cwd, env, log, client) as session:
+                        offered = await session.open(folder, may_write)
+                        await session.configure(offered, self._spec, sets_model)
+                        await session.ask(request.prompt)
+            except SilenceError as error:
+                # Thinking that long looks the same as a dead connection, so the next call waits.
+                self._may_think_in_silence = True
+                raise AgentError("transient", str(error)) from error
             except process.StartError as error:
                 raise AgentError("unavailable", str(error)) from error
             except acp.RequestError as error:
@@ -91,7 +100,7 @@ class AcpAgent:
         if size(reply.text) > MAX_REPLY_BYTES:
             paid = reply.copy_with(text="")
             raise AgentError("failed", "its reply passed the limit of 1 MB", reply=paid)
-        if unfinished := _UNFINISHED.get(session.turns[-1].stop_reason):
+        if unfinished := _UNFINISHED.get(session.stop_reason):
             raise AgentError("failed", unfinished, reply=reply)
         error_prefix = self._program and self._program.error_prefix
         if error_prefix and client.last_message.startswith(error_prefix):
@@ -99,7 +108,7 @@ class AcpAgent:
         return reply
 
     def _reply(self, session: Session, enforced: bool) -> Reply:
-        model = session.model or self._spec.model
+        model = session.accounting.model or self._spec.model
         # A family that the person has set outranks the model's name.
         default = self._program.family if self._program else UNKNOWN_FAMILY
         is_guessed = self._spec.family in (UNKNOWN_FAMILY, default)
@@ -113,15 +122,9 @@ class AcpAgent:
         )
 
     def _usage(self, session: Session, model: str | None) -> Usage:
-        counts = [turn.usage for turn in session.turns if turn.usage]
-        counts = counts or session.client.token_counts
-        usage = Usage(
-            calls=1,
-            input_tokens=sum(count.input_tokens for count in counts),
-            cached_tokens=sum(count.cached_read_tokens or 0 for count in counts),
-            output_tokens=sum(count.output_tokens for count in counts),
-            cost_usd=None if self._spec.price else session.client.cost_usd,
-        )
+        usage = session.accounting.usage
+        if self._spec.price:
+            usage = usage.copy_with(cost_usd=None)
         if usage.cost_usd is not None or not usage.input_tokens:
             return usage
         tokens = (usage.input_tokens, usage.output_tokens, usage.cached_tokens)

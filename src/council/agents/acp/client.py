@@ -23,9 +23,6 @@ class SeatClient:
         self._refused: set[str] = set()
         self.acted = False
         """Whether the agent says that it has changed a file or run a command."""
-        self.cost_usd: float | None = None
-        self.token_counts: list[schema.Usage] = []
-        """Qwen Code sends these with its messages, and not at the end of the turn."""
 
     @property
     def answer(self) -> str:
@@ -45,12 +42,8 @@ class SeatClient:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 if not (self._notice_prefix and text.startswith(self._notice_prefix)):
                     self._chunks.append(text)
-                if counts := (update.field_meta or {}).get("usage"):
-                    self.token_counts.append(schema.Usage.model_validate(counts))
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self._note_tool(update)
-            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)):
-                self.cost_usd = amount
 
     def _note_tool(self, call: schema.ToolCallStart | schema.ToolCallUpdate) -> None:
         if call.tool_call_id not in self._tool_kinds:

@@ -8,6 +8,7 @@ from typing import IO, Any
 import anyio
 
 from council.agents.protocol import MAX_REPLY_BYTES
+from council.agents.silence import note_bytes
 
 # The messages also carry the model's thoughts and every file that it reads.
 _MAX_BYTES = 64 * MAX_REPLY_BYTES
@@ -51,6 +52,7 @@ class Pipes:
         while not self._lines:
             await anyio.wait_readable(self._stdout.fileno())
             chunk = self._stdout.read(_CHUNK_BYTES)
+            note_bytes()
             self._received += len(chunk)
             if not chunk or self.overflowed:
                 return None

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import cast
 
 from acp import PROTOCOL_VERSION, Client, connect_to_agent, schema
-from acp.connection import StreamEvent
 
+from council.agents.acp.accounting import Accounting
 from council.agents.acp.client import SeatClient
 from council.agents.acp.pipes import Pipes
 from council.agents.protocol import AgentError
@@ -26,16 +26,9 @@ _MOST_REMINDERS = 3
 class Session:
     def __init__(self, pipes: Pipes, client: SeatClient) -> None:
         self.client, self.id = client, ""
-        self.connection = connect_to_agent(cast(Client, client), pipes, observers=[self._observe])
-        self.model: str | None = None
-        """The model that the agent says it uses."""
-        self.turns: list[schema.PromptResponse] = []
-
-    def _observe(self, event: StreamEvent) -> None:
-        """Many agents still name their model in a field that the package no longer reads."""
-        match event.message:
-            case {"result": {"models": {"currentModelId": str(model)}}}:
-                self.model = model
+        self.accounting, self.stop_reason = Accounting(), ""
+        observers = [lambda event: self.accounting.read(event.message)]
+        self.connection = connect_to_agent(cast(Client, client), pipes, observers=observers)
 
     async def open(self, folder: Path, may_write: bool) -> list[schema.SessionConfigOptionSelect]:
         """Returns the settings that the agent offers."""
@@ -69,9 +62,9 @@ class Session:
             if wanted is None:
                 hint = suggestion(spec.model, [choice.value for choice in _choices(models)])
                 raise AgentError("unavailable", f"it has no model called '{spec.model}'. {hint}")
-            offered, self.model = await self._set(models, wanted), spec.model
+            offered, self.accounting.model = await self._set(models, wanted), spec.model
         elif models:
-            self.model = _current_name(models)
+            self.accounting.model = _current_name(models)
         elif spec.model and sets_model and spec.provider:
             reason = f"it cannot be told a model. Seat `{spec.provider}`, and set the model there"
             raise AgentError("unavailable", reason)
@@ -90,7 +83,8 @@ class Session:
     async def ask(self, prompt: str) -> None:
         for text in (prompt, *[_AFTER_A_REFUSAL] * _MOST_REMINDERS):
             block = schema.TextContentBlock(type="text", text=text)
-            self.turns.append(await self.connection.prompt(session_id=self.id, prompt=[block]))
+            turn = await self.connection.prompt(session_id=self.id, prompt=[block])
+            self.stop_reason = turn.stop_reason
             if self.client.answer.strip() or not self.client.was_refused:
                 return
 

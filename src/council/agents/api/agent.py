@@ -24,9 +24,9 @@ from council.agents.api.clients import build_model
 from council.agents.api.failures import failure_of, message_of
 from council.agents.api.headers import read_headers
 from council.agents.api.http_client import new_http_client
-from council.agents.api.silence import SilenceError, fail_on_silence
 from council.agents.pricing import cost_of
 from council.agents.protocol import MAX_REPLY_BYTES, Agent, AgentError, Reply, Request
+from council.agents.silence import SilenceError, fail_on_silence
 from council.agents.spec import AgentSpec
 from council.core.text import one_line, size
 from council.core.usage import Usage

@@ -7,8 +7,8 @@ from ssl import SSLContext
 
 import httpx2
 
-from council.agents.api.silence import note_bytes
 from council.agents.protocol import MAX_REPLY_BYTES, AgentError
+from council.agents.silence import note_bytes
 from council.core.text import one_line
 
 # A stream wraps each few characters in an event, and also carries the model's thinking.

@@ -15,7 +15,7 @@ _SHARE_WITHIN_TEXT = 1 / 5
 
 class SilenceError(Exception):
     def __init__(self, seconds: float, text_had_begun: bool) -> None:
-        super().__init__(f"the server sent nothing for {seconds:.0f} s")
+        super().__init__(f"it sent nothing for {seconds:.0f} s")
         self.text_had_begun = text_had_begun
 
 
@@ -55,6 +55,6 @@ def fail_on_silence(timeout: float, waits_for_text: bool) -> Iterator[SilenceTim
 
 
 def note_bytes() -> None:
-    """For the HTTP client to call, since the SDKs drop a server's pings before we see them."""
+    """For whatever reads the bytes to call, since the SDKs drop pings before we see them."""
     if timer := _current.get():
         timer.restart()
