@@ -68,7 +68,7 @@ def test_a_long_subject_is_cut_between_words_and_kept_whole_in_the_body():
 
 @pytest.mark.parametrize("executor", [{"reply": "All done!"}, {"exit": 1}])
 def test_an_executor_that_does_nothing_stalls_unreviewed(project, executor):
-    ran = ralph(project, {"stage": "implement", **executor}, flags=["--check", "date +%N > litter"])
+    ran = ralph(project, {"stage": "implement", **executor}, flags=["--check", "echo $$ > litter"])
 
     assert ran.json["status"] == "stalled"
     assert ran.json["iterations"] == 2

@@ -93,20 +93,31 @@ def test_a_check_cannot_pass_on_an_ignored_file(project):
     "then", ["true", "git add .; git commit -qm x; cd ..; git add -A; git commit -qm y"]
 )
 def test_a_nested_repository_is_not_approved_until_its_files_are_on_the_branch(project, then):
-    nests = executor_runs(f"date > a.txt; git init -q sub; cd sub; echo x > f; {then}", times=1)
-    mends = executor_runs("rm -rf sub/.git; git rm -q --cached --ignore-unmatch sub")
+    nests = executor_runs(f"echo x > a.txt; git init -q sub; cd sub; echo x > f; {then}", times=1)
 
-    ran = ralph(project, nests, mends, flags=[])
+    ran = ralph(project, nests, executor_runs("rm -rf sub/.git"), flags=[])
 
     assert "sub is a git repository of its own" in ran.json["history"][0]["outcome"]
     assert len(project.calls(stage="review")) == 1
     assert "sub/f" in changed_files(project, ran.json["branch"])
 
 
+def test_what_the_executor_staged_is_committed_as_it_is(project):
+    project.commit({"local.cfg": "mine\n", "lib": "A file that becomes a folder\n"})
+    untracks = "git rm -q --cached local.cfg; echo local.cfg > .gitignore"
+
+    ran = ralph(
+        project, executor_runs(f"{untracks}; git rm -q lib; mkdir lib; touch lib/a"), flags=[]
+    )
+
+    assert ran.code == 0
+    assert project.git("ls-files").split() == [".gitignore", "app.py", "lib/a"]
+
+
 def test_an_executor_cannot_rewrite_the_commits_before_it(project):
     tip = project.commit({"mine.txt": "mine\n"})
 
-    ralph(project, executor_runs("date > built.txt; git add -A; git commit -q --amend -m Taken"))
+    ralph(project, executor_runs("echo x > built.txt; git add -A; git commit -q --amend -m Taken"))
 
     assert project.git("rev-parse", "HEAD^") == tip
     assert subjects(project) == ["Build it"]
@@ -116,7 +127,7 @@ def test_an_executor_cannot_rewrite_the_commits_before_it(project):
 def test_the_records_survive_their_executor(project, sweep):
     earlier = project.council("review", "app.py", "--json").json
 
-    ran = ralph(project, executor_runs(f"{sweep}; date > built.txt"))
+    ran = ralph(project, executor_runs(f"{sweep}; echo x > built.txt"))
 
     assert ran.code == 0
     assert ran.json["usage"]["calls"] == 3

@@ -15,6 +15,8 @@ from council.system.git import git
 
 Moves = Mapping[Path, Path]
 
+# A conda environment has no pyvenv.cfg, so it is known only by its name.
+_USUAL_NAMES = ("node_modules", ".venv")
 _PATH_VARIABLES = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
 # The folders whose entries may name the project. Any other is linked as it is.
 _REBUILT = re.compile(r"\.?bin|lib(64)?|(python|pypy)\d.*|site-packages|@.*|.*\.dist-info")
@@ -50,9 +52,7 @@ def installed_folders(root: Path) -> list[Path]:
     listing = git("ls-files", "-z", "--others", "--directory", cwd=root)
     untracked = (root / name for name in os.fsdecode(listing).split("\0")[:-1])
     return [
-        path
-        for path in untracked
-        if (path.name == "node_modules" and path.is_dir()) or is_venv(path)
+        path for path in untracked if (path.name in _USUAL_NAMES and path.is_dir()) or is_venv(path)
     ]
 
 

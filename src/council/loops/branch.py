@@ -1,6 +1,8 @@
 """The branch on which a loop commits. Nothing here pushes."""
 
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,7 @@ _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false")
 _NEVER_COMMITTED = {".council", "__pycache__", ".pytest_cache"}
 _DEFAULT_AUTHOR = ("-c", "user.name=council", "-c", "user.email=council@localhost")
 _GITLINK = "160000"
+_STAGED = re.compile(r"1 .\. ")
 
 
 def uncommitted_paths(folder: Path, leftovers: TreeState = frozenset()) -> list[str]:
@@ -88,28 +91,28 @@ class Branch:
         """Commit whatever has changed, and give the branch's tip."""
         if not self.is_current:
             raise CouncilError(f"the work tree has left {self.name}. Switch back to it")
-        # git lists another repository with a slash. Only a pointer to it could be committed.
-        paths = [p for p in uncommitted_paths(self.folder, leftovers) if not p.endswith("/")]
-        if paths:
-            add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            self._git(*add, stdin=b"\0".join(map(os.fsencode, paths)))
+        # git does not look inside a folder that was once a repository, until its pointer is gone.
+        self._update_index(filter(self._is_plain_folder, self._new_pointers()), "--force-remove")
+        if uncommitted_paths(self.folder, leftovers):
+            # What is staged already stays so, or `git rm --cached` would be undone.
+            staged = {entry for entry in tree_state(self.folder) if _STAGED.match(entry[1])}
+            paths = uncommitted_paths(self.folder, leftovers | staged)
+            # git lists another repository with a slash. Only a pointer to it could be committed.
+            files = (path for path in paths if not path.endswith("/"))
+            self._update_index(files, "--add", "--remove", "--replace")
             self.commit_staged(message)
         return self.head
 
     def commit_staged(self, message: str) -> None:
-        if self._git("diff-index", "--cached", "--ita-invisible-in-index", "HEAD", "--"):
+        flags = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none")
+        if self._git("diff-index", *flags, "HEAD", "--"):
             commit = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
             self._git(*self._author, *commit, stdin=message.encode(errors="replace"))
 
     def nested_repositories(self, leftovers: TreeState) -> list[str]:
         """Folders whose new files no clone of this branch would get."""
         left = uncommitted_paths(self.folder, leftovers)
-        changed = self._git("diff-tree", "-r", "-z", self.start, "HEAD").split("\0")
-        pointers = [
-            path
-            for modes, path in zip(changed[::2], changed[1::2], strict=False)
-            if modes.split()[1] == _GITLINK and not self._is_published_submodule(path)
-        ]
+        pointers = [path for path in self._new_pointers() if not self._is_published_submodule(path)]
         folders = [path.rstrip("/") for path in left if (self.folder / path / ".git").exists()]
         return sorted({*pointers, *folders})
 
@@ -117,6 +120,22 @@ class Branch:
         """An ignored folder is listed as one path."""
         listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return [path for path in self._git(*listing).split("\0") if path]
+
+    def _update_index(self, paths: Iterable[str], *flags: str) -> None:
+        if names := b"\0".join(map(os.fsencode, paths)):
+            self._git("update-index", *flags, "-z", "--stdin", stdin=names)
+
+    def _new_pointers(self) -> list[str]:
+        """Where the index names a commit of another repository, and the start did not."""
+        compare = ("diff-index", "--cached", "--ignore-submodules=none", "-z", self.start, "--")
+        changed = self._git(*compare).split("\0")
+        entries = zip(changed[::2], changed[1::2], strict=False)
+        return [path for modes, path in entries if modes.split()[1] == _GITLINK]
+
+    def _is_plain_folder(self, path: str) -> bool:
+        """A submodule that is not checked out is an empty folder."""
+        names = {entry.name for entry in (self.folder / path).glob("*")}
+        return bool(names) and ".git" not in names
 
     def _is_published_submodule(self, path: str) -> bool:
         """Whether a clone could fetch the commit that the branch names at `path`."""
