@@ -84,7 +84,8 @@ def diff_text(data: bytes) -> str:
 
 def _with_unix_line_ends(piece: bytes) -> bytes:
     """If a file's rows end in both ways, that may be the change, so it is kept."""
-    is_mixed = b"\r\n" in piece and _UNIX_ROW.search(piece.partition(b"\n@@")[2])
+    rows = piece.partition(b"\n@@")[2].partition(b"\n")[2]
+    is_mixed = b"\r\n" in piece and _UNIX_ROW.search(rows)
     return piece if is_mixed else piece.replace(b"\r\n", b"\n")
 
 

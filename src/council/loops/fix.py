@@ -5,6 +5,7 @@ from pathlib import Path
 
 from council.artifacts.diff import parse_diff
 from council.artifacts.revisions import fork_point, head
+from council.artifacts.scope import OUTSIDE
 from council.core.artifact import Artifact
 from council.core.findings import Finding
 from council.core.loop_result import LoopResult
@@ -16,6 +17,7 @@ from council.loops.branch import current_branch, is_ancestor, uncommitted_paths
 from council.loops.spec import FixSpec, LoopSpec
 from council.loops.start import choose_executor, vet_reviewers
 from council.memory.recall import with_dismissals
+from council.memory.shared import SHARED_FILE
 from council.reviews.spec import ReviewSpec
 from council.reviews.start import Invocation
 from council.runs.folder import Run, find_run, open_run
@@ -23,6 +25,7 @@ from council.runs.material import read_material
 from council.runs.watch import outcome_of
 from council.settings.seating import seat_council
 from council.system.git import git_text, top_level
+from council.system.text import name_of
 
 _UNFINISHED_OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -162,8 +165,9 @@ def _reviewed_changes(artifact: Artifact, root: Path) -> list[str]:
     uncommitted = uncommitted_paths(root)
     files = parse_diff(artifact.text) if artifact.kind == "diff" else []
     reviewed = {artifact.path, *(path for file in files for path in (file.path, file.old_path))}
-    reviewed |= {file.path for file in artifact.left_out}
-    if others := [path for path in uncommitted if path not in reviewed]:
+    reviewed |= {file.path for file in artifact.left_out if file.reason != OUTSIDE}
+    reviewed.add(SHARED_FILE)  # `dismiss --share` comes between a review and its fix.
+    if others := [path for path in uncommitted if name_of(path) not in reviewed]:
         raise CouncilError(
             "fix commits on this branch, and there are uncommitted changes that the review did "
             f"not cover ({one_line(', '.join(others), 120)}). Commit or stash them, or review again"

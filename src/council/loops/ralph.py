@@ -19,6 +19,7 @@ from council.loops.loop import Loop, LoopEnded, Submission
 from council.loops.weakening import weakened_tests
 from council.loops.work_branch import WorkBranch
 from council.prompts.render import render
+from council.reports.wording import dismissed_grounds
 from council.system.git import git_text
 
 
@@ -139,6 +140,10 @@ class _Ralph:
         ]
         if result.verdict == "APPROVE":
             await self._conclude(number, result)
+        elif not self._remarks:
+            self._remarks = [f"No reviewer objects, yet the verdict is: {result.reason}."]
+        elif dismissed_grounds(result) and all(check.passed for check in result.checks):
+            raise LoopEnded("stalled", f"{result.reason}. That leaves the executor nothing to mend")
 
     async def _conclude(self, number: int, result: Result) -> None:
         loop, spec = self._loop, self._loop.spec

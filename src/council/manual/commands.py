@@ -31,6 +31,8 @@ def init(
     file: Path, names: Sequence[str], families: Mapping[str, str], folder: Path
 ) -> tuple[Run, Sequence[str]]:
     """The run, and any warnings about its artifact."""
+    if (folder / file).is_dir():
+        raise CouncilError(f"the artifact cannot be used: {file} is a folder. Name a file in it")
     try:
         artifact = prepare(read_artifact(Source(paths=(file,)), folder), leave_out=())
     except CouncilError as error:

@@ -1,12 +1,13 @@
 """Counting a council that was chaired by hand, from its seats' files. None of them is edited."""
 
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from council.artifacts.snapshot import freeze_working_tree
 from council.artifacts.sources import from_text
-from council.calls.parsing import UnfitReplyError, parse_reply
+from council.calls.parsing import UnfitReplyError, parse_cross, parse_review
 from council.core.artifact import Artifact
 from council.core.findings import Finding
 from council.core.quorum import Attendance, default_threshold
@@ -19,6 +20,7 @@ from council.manual.commands import withdraw_synthesis
 from council.manual.status import attendance_in, family_in, status_of
 from council.prompts.perspectives import lens_for
 from council.reviews.result_builder import ResultBuilder
+from council.reviews.votes import checked_cross
 from council.runs.checksums import record_checksums
 from council.runs.folder import MANIFEST_FILE, Run, project_root
 from council.runs.manifest import finished_review, read_manifest
@@ -60,18 +62,37 @@ class _SeatFiles:
             quotes=_quote_finder(self.artifact),
         )
 
-    def round(self, number: int, shape: type[Reply]) -> Round[Reply]:
-        statements, missing = [], self.manifest.missing_in(number)
+    def blind_round(self) -> Round[Review]:
+        return self._round(1, lambda _, text: parse_review(text, (), [self.artifact.text]))
+
+    def cross_round(self, blind: Round[Review], findings: Sequence[Finding]) -> Round[Cross]:
+        first_votes = {said.seat: said.reply.vote for said in blind.statements}
+
+        def read(seat: str, text: str) -> Cross:
+            cross = parse_cross(text, [self.artifact.text])
+            return checked_cross(cross, first_votes.get(seat, "approve"), findings)
+
+        return self._round(2, read) if 2 in self.manifest.rounds else Round(2, [])
+
+    def _round(self, number: int, read: Callable[[str, str], Reply]) -> Round[Reply]:
+        """Nobody can be asked for a repair, so an objection that is in doubt stands at once."""
+        statements, missing, unreadable = [], self.manifest.missing_in(number), set()
         for seat in self.status.seats_in(number, "done"):
-            text = finished_review(self.run, number, seat) or ""
+            text, note = finished_review(self.run, number, seat) or "", None
             try:
-                reply = parse_reply(text, shape, given=[self.artifact.text])
+                reply = read(seat, text)
             except UnfitReplyError as error:
-                missing[seat] = f"{_NO_VOTE} ({error})" if '"vote"' in text else _NO_VOTE
-                self.prose.append(ProseReview(seat=seat, round=number, text=text))
-                continue
-            statements.append(Statement(seat, reply, text, seat, family_in(self.manifest, seat)))
-        return Round(number, statements, missing)
+                if error.objection is None:
+                    missing[seat] = _NO_VOTE
+                    if '"vote"' in text:
+                        missing[seat] = f"its vote could not be read ({error})"
+                        unreadable.add(seat)
+                    self.prose.append(ProseReview(seat=seat, round=number, text=text))
+                    continue
+                reply, note = cast(Reply, error.objection), f"counted as an objection: {error}"
+            family = family_in(self.manifest, seat)
+            statements.append(Statement(seat, reply, text, seat, family, note=note))
+        return Round(number, statements, missing, frozenset(unreadable))
 
     @property
     def attendance(self) -> list[Attendance]:
@@ -103,7 +124,7 @@ def first_findings(run: Run) -> list[Finding]:
     """Round 1, merged and numbered, for round 2 to refer to."""
     files = _SeatFiles(run)
     files.require_closed(1)
-    return files.builder.collate(files.round(1, Review))
+    return files.builder.collate(files.blind_round())
 
 
 def synthesize(run: Run, threshold: int | None) -> Result:
@@ -114,9 +135,10 @@ def synthesize(run: Run, threshold: int | None) -> Result:
     files = _SeatFiles(run, threshold)
     for number in files.manifest.rounds:
         files.require_closed(number)
-    blind = files.round(1, Review)
-    cross = files.round(2, Cross) if 2 in files.manifest.rounds else Round[Cross](2, [])
-    findings = files.builder.with_round_2(files.builder.collate(blind), cross)
+    blind = files.blind_round()
+    first = files.builder.collate(blind)
+    cross = files.cross_round(blind, first)
+    findings = files.builder.with_round_2(first, cross)
     stopped = next(iter(files.status.problems), None)
     if not stopped and blind.attendance.shortfall(files.builder.rules):
         voters = f"{len(blind.statements)} of {len(files.seats)} seats"

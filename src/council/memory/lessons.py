@@ -75,7 +75,7 @@ def remember_loop(root: Path, loop: LoopResult, fixed: Sequence[Finding], soluti
         run_id=loop.run_id,
     )
     with suppress(CouncilError), open_memory(root) as store:
-        learn(store, [*lessons, enough])
+        learn(store, [*lessons, enough] if solution else lessons)
 
 
 def learn(store: MemoryStore, memories: Sequence[Memory]) -> list[Memory]:
@@ -120,9 +120,10 @@ def _last_council(run: Run) -> tuple[Run, Result]:
 
 def _named(name: str, run: Run, result: Result) -> Finding:
     wanted = f"F{name}" if name.isdigit() else name.upper()
-    finding = next((finding for finding in result.findings if wanted in finding.ids), None)
+    findings = [*result.findings, *result.unanswered]
+    finding = next((finding for finding in findings if wanted in finding.ids), None)
     if finding is None:
-        known = one_line(", ".join(finding.id for finding in result.findings), 200) or "none"
+        known = one_line(", ".join(finding.id for finding in findings), 200) or "none"
         raise CouncilError(f"{run.id} has no finding {name}. It has: {known}")
     return finding
 

@@ -12,6 +12,7 @@ from council.memory.record import Memory, MemoryKind
 from council.system.folders import data_folder
 from council.system.git import GitError, git_text
 from council.system.locks import locked
+from council.system.text import name_of
 
 _VERSION = 1
 _SCHEMA = f"""
@@ -48,8 +49,8 @@ def repository_key(root: Path) -> str:
     try:
         common = (root / git_text("rev-parse", "--git-common-dir", cwd=root)).resolve()
     except GitError:
-        return str(root)
-    return str(common.parent if common.name == ".git" else common)
+        return name_of(root)
+    return name_of(common.parent if common.name == ".git" else common)
 
 
 class MemoryStore:

@@ -114,6 +114,15 @@ def test_what_the_executor_staged_is_committed_as_it_is(project):
     assert project.git("ls-files").split() == [".gitignore", "app.py", "lib/a"]
 
 
+def test_the_executor_is_told_of_source_that_the_reviewers_could_not_read(project):
+    packs = executor_runs(r"touch built.txt; printf '\0\1\2\3%.0s' 1 2 3 > packed.js", times=1)
+
+    ran = ralph(project, packs, executor_runs("rm packed.js"))
+
+    assert [each["verdict"] for each in ran.json["history"]] == ["ITERATE", "APPROVE"]
+    assert "packed.js" in last_prompt(project, "implement")
+
+
 def test_an_executor_cannot_rewrite_the_commits_before_it(project):
     tip = project.commit({"mine.txt": "mine\n"})
 

@@ -18,7 +18,7 @@ from council.memory.store import open_memory
 from support.claims import claim
 from support.replies import APP, EMPTY_LIST, OPEN_FILE, SEATS, objects
 
-SAMPLE = (Path(__file__).parent / "samples" / "dismissals" / "v1.toml").read_text()
+SAMPLE = (Path(__file__).parents[1] / "samples" / "dismissals" / "v1.toml").read_text()
 WHOLE_FILE = Source(paths=(Path("app.py"),))
 CHANGED_APP = f"import os\n\n\n{APP}"
 

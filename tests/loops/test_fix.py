@@ -121,3 +121,47 @@ def test_a_question_has_nothing_to_fix(topic):
 
     assert ran.code == 2
     assert "neither a change nor a file" in ran.stderr
+
+
+def test_a_shared_dismissal_may_still_be_uncommitted(topic):
+    topic.commit()
+    run = topic.council("review", "--base", "main", "--json").json["run_id"]
+    topic.council("dismiss", run, "F2", "--reason", "A short-lived script", "--share")
+    topic.script(MENDS, resolves("F1", "F3"))
+
+    ran = topic.council("fix")
+
+    assert ran.code == 0
+    assert subjects(topic)[1:] == ["Update council-dismissals.toml", "Guard the empty list"]
+
+
+def test_what_lies_outside_a_narrowed_review_is_not_committed(topic):
+    topic.git("add", "app.py")
+    topic.write("notes.txt", "private\n")
+    topic.council("review", "--base", "main", "app.py")
+
+    with pytest.raises(CouncilError, match=r"did not cover \(notes.txt\)"):
+        chosen()
+
+
+def test_the_executor_is_not_called_again_for_objections_that_were_dismissed(topic):
+    run = topic.council("review", "--json").json["run_id"]
+    topic.council("dismiss", run, "F2", "--reason", "A short-lived script")
+    topic.script(MENDS, objects(SEATS, OPEN_FILE))
+
+    ran = topic.council("fix", "--json")
+
+    assert ran.json["status"] == "stalled"
+    assert "only on dismissed findings: F2" in ran.json["reason"]
+    assert len(topic.calls(stage="implement")) == 1
+
+
+def test_a_finding_that_went_unanswered_can_be_dismissed(topic):
+    topic.council("review")
+    topic.script()
+    second = topic.council("review", "--json").json
+    assert chosen() == ["F1", "F2"]
+
+    topic.council("dismiss", second["run_id"], "F2", "--reason", "A short-lived script")
+
+    assert chosen() == ["F1"]
