@@ -14,7 +14,16 @@ from council.agents.pricing import estimate
 from council.errors import CouncilError
 from council.settings.agents import resolve
 from council.settings.config import Settings, load_settings
-from support.model_server import ACCESS_TOKEN, Answer, Tokens, error, good_council, reply
+from support.model_server import (
+    ACCESS_TOKEN,
+    OTHER_FILE,
+    Answer,
+    Tokens,
+    error,
+    good_council,
+    looks_once,
+    reply,
+)
 from support.providers import (
     AGENTS,
     ANTHROPIC,
@@ -37,14 +46,6 @@ from support.replies import APP, review
 from support.wire import chat
 
 pytestmark = pytest.mark.anyio
-IN_THE_OTHER_FILE = "a_name_that_only_a_look_up_shows"
-
-
-def looks_once(request):
-    """A seat that asks for other.py, and approves once it has been shown it."""
-    if request.stage == "review" and IN_THE_OTHER_FILE not in request.text:
-        return reply({"look": [{"path": "other.py"}]}, usage=Tokens(1000, 100, cached=600))
-    return Answer(good_council(request).text, usage=Tokens(1000, 100, cached=600))
 
 
 def lab(url, *lines):
@@ -52,7 +53,7 @@ def lab(url, *lines):
 
 
 def test_every_provider_completes_a_council_with_a_look_up(project, api):
-    project.commit({"other.py": f"{IN_THE_OTHER_FILE} = 1\n"})
+    project.commit(OTHER_FILE)
     api.script = looks_once
     flags = ["--seats", ",".join(AGENTS), "--perspectives", "none", "--chair", BEDROCK]
 
@@ -180,7 +181,7 @@ def test_a_repository_cannot_raise_the_cost_or_send_data_elsewhere(machine, line
 
 @pytest.mark.parametrize("name", [ANTHROPIC, BEDROCK])
 def test_every_call_and_look_up_marks_the_same_prefix_for_the_cache(project, api, name):
-    project.commit({"app.py": APP * 40, "other.py": f"{IN_THE_OTHER_FILE} = 1\n"})
+    project.commit({"app.py": APP * 40, **OTHER_FILE})
     api.script = looks_once
 
     project.council("review", "app.py", "--seats", name, "--rounds", 2, "--chair", name)

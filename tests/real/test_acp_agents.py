@@ -7,7 +7,7 @@ import pytest
 
 from council.agents.protocol import AgentError
 from support.machine import PROJECT
-from support.model_server import Answer, ModelServer, ToolCall, error, good_council
+from support.model_server import OTHER_FILE, Answer, ModelServer, ToolCall, error, looks_once
 from support.providers import ask_once, request
 from support.real_clis import install_real
 from support.replies import APP
@@ -73,15 +73,17 @@ async def ask(project, agent):
     return await ask_once(project, agent, request(repository=project.repo, checkout=checkout))
 
 
-def test_four_real_agents_complete_a_council(project, server):
+def test_four_real_agents_complete_a_council_with_a_look_up(project, server):
     project.allow("bwrap")
     flags = ["--seats", ",".join(AGENTS), "--perspectives", "none", "--chair", "qwen"]
-    server.script = good_council
+    project.commit(OTHER_FILE)
+    server.script = looks_once
 
     result = project.council("review", "app.py", *flags, "--rounds", 2, "--json").json
 
     assert result["verdict"] == "APPROVE"
     assert [seat["agent"] for seat in result["seats"]] == AGENTS
+    assert [seat["read"] for seat in result["seats"]] == [["other.py"]] * len(AGENTS)
     assert [seat["isolation"] for seat in result["seats"]] == ["enforced"] * len(AGENTS)
     assert result["summary"] == "The seats have spoken."
 
@@ -111,6 +113,7 @@ async def test_a_model_reads_the_tree_but_cannot_write_or_run(project, server, a
 
     assert answered.text == "Finished."
     assert answered.isolation == "requested"
+    assert answered.usage.input_tokens > 0
     assert (write in server.requests[-1].tools) == (agent != "opencode-acp")
     assert any(
         "sum(numbers)" in result for asked in server.requests for result in asked.tool_results

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.model_server import ModelServer, good_council, reply
+from support.model_server import OTHER_FILE, ModelServer, good_council, looks_once, reply
 from support.real_clis import CLIS, KEYS, TWO_SEATS, ask, install_real
 from support.replies import OPEN_FILE, review
 
@@ -12,26 +12,30 @@ pytestmark = pytest.mark.real
 
 
 @pytest.mark.parametrize("name", CLIS)
-def test_a_council_on_one_cli_carries_300_kb_byte_for_byte(project, name):
+def test_a_cli_carries_300_kb_byte_for_byte(project, name):
     awkward = ["@app.py", "naïve", "$HOME", "`id`", "\\n", "word\n"]
-    text = "/clear " + " ".join(random.Random(1).choices(awkward, k=53_000)) + "end"
-    project.write("big.md", text)
+    text = "Read:\n/clear " + " ".join(random.Random(1).choices(awkward, k=53_000)) + "end"
 
     with ModelServer() as server:
         install_real(project, server, name)
-        ran = project.council("review", "big.md", "--json", *TWO_SEATS)
+        answer = ask(project, name, prompt=text)
 
     assert len(text.encode()) > 300_000
-    assert ran.code == 0, ran
-    assert ran.json["tally"]["approve"] == 2
-    assert ran.json["usage"]["input_tokens"] > 0
-    assert [text in request.text for request in server.requests if request.stage] == [True, True]
+    assert [text in request.text for request in server.requests] == [True]
+    assert answer.text.strip() == "Done."
+    assert answer.usage.input_tokens > 0
 
 
-def test_all_five_at_once_with_no_configuration(project):
+def test_all_five_complete_a_council_with_a_look_up_and_no_configuration(project):
+    def script(request):
+        answer = looks_once(request)
+        has_voted = request.stage == "review" and '"vote"' in answer.text
+        return reply(review("approve", OPEN_FILE)) if has_voted else answer
+
     project.allow("bwrap")
+    project.commit(OTHER_FILE)
 
-    with ModelServer() as server:
+    with ModelServer(script) as server:
         install_real(project, server, *CLIS)
         ran = project.council("review", "app.py", "--json", "--rounds", 2)
         diagnosis = project.council("doctor", "--json").json
@@ -41,6 +45,7 @@ def test_all_five_at_once_with_no_configuration(project):
     assert ran.json["problems"] == []
     seats = ran.json["seats"]
     assert [seat["agent"] for seat in seats] == list(CLIS)
+    assert [seat["read"] for seat in seats] == [["other.py"]] * len(CLIS)
     assert {seat["isolation"] for seat in seats} == {"enforced"}
     assert {seat["missed_round_2"] for seat in seats} == {None}
     assert len({seat["family"] for seat in seats}) == 5

@@ -61,7 +61,8 @@ def test_a_council_of_real_clis_in_their_interactive_mode(project):
         install_real(project, server, "claude", "codex", "gemini")
         with inside_tmux(project) as tmux:
             process = project.start(
-                "review", "app.py", "--panes", "--json", "--rounds", 2, "--timeout", 90
+                *("review", "app.py", "--panes", "--json"),
+                *("--rounds", 2, "--chair", "claude", "--timeout", 90),
             )
 
             def screens():

@@ -24,6 +24,7 @@ _PROTOCOLS = {
     "gemini": (r"/models/(?P<model>[^:]+):(streamG|g)enerateContent$", gemini),
 }
 ACCESS_TOKEN = "token-from-the-scripted-server"
+OTHER_FILE = {"other.py": "a_name_that_only_a_look_up_shows = 1\n"}
 _STAGES = {"blind review": "review", "cross-examination": "cross", "chair": "chair"}
 _GOOD_REPLIES = {
     "review": {"vote": "approve", "summary": "Nothing must change.", "findings": []},
@@ -110,6 +111,13 @@ def reply(fields, **options):
 def good_council(request):
     """The script of a well-behaved council in which every seat approves."""
     return reply(_GOOD_REPLIES[request.stage]) if request.stage else Answer("Done.")
+
+
+def looks_once(request):
+    """A council whose seats ask for other.py, and approve once they have been shown it."""
+    if request.stage == "review" and OTHER_FILE["other.py"].strip() not in request.text:
+        return reply({"look": [{"path": "other.py"}]})
+    return good_council(request)
 
 
 class ModelServer(ThreadingHTTPServer):

@@ -97,9 +97,9 @@ def run_host(machine, *argv):
     return ran.stdout
 
 
-def ask(machine, name, *, stage="review", timeout=200, calls=1, **spec):
+def ask(machine, name, *, prompt="Say something.", stage="review", timeout=200, calls=1, **spec):
     """Call a CLI directly, which spares a test the rest of a council. Gives the last reply."""
-    request = Request(stage, "seat", "run", "", "Say something.", timeout, machine.repo)
+    request = Request(stage, "seat", "run", "", prompt, timeout, machine.repo)
     replies = []
 
     async def call(agent):
