@@ -5,8 +5,9 @@ import json
 import pytest
 
 from council.agents import silence
+from council.agents.api import agent as api_agent
 from council.agents.protocol import AgentError
-from support.model_server import Answer, Tokens, error
+from support.model_server import Answer, Tokens, error, tls_server
 from support.providers import (
     AGENTS,
     ANTHROPIC,
@@ -48,6 +49,12 @@ def gemini_429(quota, delay):
 
 def aws_error(status, code, message):
     return Answer(status=status, headers={"x-amzn-ErrorType": code}, body={"message": message})
+
+
+def moved(name, url):
+    """The settings that give that agent another address."""
+    provider, _, model = name.partition(":")
+    return f'[agents."{name}"]\nprovider = "{provider}"\nmodel = "{model}"\nbase_url = "{url}"'
 
 
 async def failure(agent, asked=None):
@@ -223,13 +230,48 @@ async def test_a_key_or_header_that_the_server_repeats_is_not_shown(machine, api
     assert "Neither [secret] nor [secret] is known" in failed.reason
 
 
-async def test_a_closed_port_is_named(machine, api, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+@pytest.mark.parametrize("name", ONE_FOR_EACH_SDK)
+async def test_a_server_that_was_never_there_is_soon_given_up(machine, api, monkeypatch, name):
+    monkeypatch.setattr(api_agent, "_LONGEST_WAIT_FOR_A_SERVER", 1e-6)
+    machine.config.write_text(moved(name, "http://127.0.0.1:1"))
 
-    failed = await failure_of(machine, OPENAI)
+    async with connected(machine, name) as agent:
+        first, second = await failure(agent), await failure(agent)
 
-    assert failed.kind == "transient"
-    assert "no connection to 127.0.0.1:1" in failed.reason
+    assert first.kind == "transient"
+    assert second.kind == "unavailable"
+    assert "no connection to 127.0.0.1:1" in second.reason
+
+
+async def test_a_server_that_goes_down_is_waited_for(machine, api, monkeypatch):
+    monkeypatch.setattr(api_agent, "_LONGEST_WAIT_FOR_A_SERVER", 1e-6)
+    api.script = lambda _: Answer("Done.", headers={"Connection": "close"})
+
+    async with connected(machine, OPENAI) as agent:
+        await agent.ask(request())
+        api.shutdown()
+        api.server_close()
+        first, second = await failure(agent), await failure(agent)
+
+    assert (first.kind, second.kind) == ("transient", "transient")
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"), [(OPENAI, "SSL_CERT_FILE"), (BEDROCK, "AWS_CA_BUNDLE")]
+)
+def test_a_companys_certificate_is_refused_until_its_authority_is_named(
+    project, api, name, variable
+):
+    gateway, certificate, _ = tls_server(project)
+    project.config.write_text(moved(name, gateway.url))
+
+    with gateway:
+        refused = project.council("review", "app.py", "--seats", name, "--json")
+        resumed = project.council("resume", env={variable: str(certificate)})
+
+    assert refused.code == 12
+    assert variable in refused.json["seats"][0]["missing"]
+    assert resumed.code == 0
 
 
 async def test_a_proxy_of_an_unknown_kind_is_named(machine, api, monkeypatch):

@@ -10,10 +10,13 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from council.agents.api.catalog import OPENROUTER_MODELS, PROVIDERS, api_spec, discover_apis
+from council.agents.api.clients import build_model
+from council.agents.api.http_client import new_http_client
 from council.agents.pricing import estimate
 from council.errors import CouncilError
 from council.settings.agents import resolve
 from council.settings.config import Settings, load_settings
+from council.settings.seating import seat_council
 from support.model_server import (
     ACCESS_TOKEN,
     OTHER_FILE,
@@ -179,6 +182,30 @@ def test_a_repository_cannot_raise_the_cost_or_send_data_elsewhere(machine, line
         load_settings(machine.repo)
 
 
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("claude", 'provider = "deepseek"'),
+        (OPENAI, 'model = "gpt-5-pro"'),
+        ("local", 'model = "someone/large-model"'),
+        ("mine", 'provider = "local:someone/large-model"'),
+    ],
+)
+def test_a_repository_cannot_point_a_built_in_name_at_another_model(machine, name, line):
+    machine.write("council.toml", f'[agents."{name}"]\n{line}')
+
+    with pytest.raises(CouncilError, match=f"cannot set `agents.{name}.{line.split()[0]}`"):
+        load_settings(machine.repo)
+
+
+def test_the_settings_of_an_api_hold_when_its_key_seats_it(machine, api):
+    machine.config.write_text(f'[agents."{ANTHROPIC}"]\nmax_output_tokens = 4321')
+
+    council = seat_council(load_settings(machine.repo))
+
+    assert council.pool[0].max_output_tokens == 4321
+
+
 @pytest.mark.parametrize("name", [ANTHROPIC, BEDROCK])
 def test_every_call_and_look_up_marks_the_same_prefix_for_the_cache(project, api, name):
     project.commit({"app.py": APP * 40, **OTHER_FILE})
@@ -196,14 +223,25 @@ def test_every_call_and_look_up_marks_the_same_prefix_for_the_cache(project, api
 def test_a_council_waits_out_a_limit_and_retries_a_cut_off_reply(project, api):
     troubles = [
         error(429, "Slow down", headers={"Retry-After": "1"}),
-        reply(review("object"), finish="cut off"),
+        Answer("Let me think", finish="cut off"),
     ]
     api.script = lambda asked: troubles.pop() if troubles else good_council(asked)
 
-    result = project.council("review", "app.py", "--seats", OPENAI, "--json").json
+    ran = project.council("review", "app.py", "--seats", OPENAI, "--json")
 
-    assert result["tally"]["approve"] == 5
-    assert sum(bool(call["error"]) for call in result["calls"]) == 2
+    assert ran.json["tally"]["approve"] == 5
+    assert sum(bool(call["error"]) for call in ran.json["calls"]) == 2
+    assert "again in 1 s: HTTP 429: Slow down" in ran.stderr
+
+
+def test_a_server_that_is_not_running_blocks_a_council_without_minutes_of_retries(project, api):
+    project.env["OLLAMA_BASE_URL"] = "http://127.0.0.1:1/v1"
+
+    ran = project.council("review", "app.py", "--seats", OLLAMA, "--json")
+
+    assert ran.code == 12
+    assert "Check that the server is running" in ran.json["seats"][0]["missing"]
+    assert len(ran.json["calls"]) <= 5
 
 
 def test_a_council_of_cut_off_replies_is_blocked(project, api):
@@ -276,12 +314,13 @@ async def test_a_socks_proxy_is_used(machine, api, monkeypatch, scheme):
 
 
 @pytest.mark.parametrize("name", [name for name, row in PROVIDERS.items() if row.default_model])
-def test_a_default_model_is_in_the_sdks_list_and_has_a_price(name):
+def test_a_default_model_is_current_in_the_sdks_list_and_has_a_price(api, name):
     from pydantic_ai.models import known_model_names
 
     spec = api_spec(name, PROVIDERS[name].default_model)
 
     assert spec.name in known_model_names()
+    assert build_model(spec, new_http_client()).profile.get("deprecation") is None
     assert estimate(spec, 10_000) > 0
 
 

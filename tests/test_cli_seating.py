@@ -7,7 +7,7 @@ import pytest
 from council.agents.cli.catalog import CLIS, cli_spec, notices
 from council.doctor import diagnose
 from council.errors import CouncilError
-from council.settings.config import Settings
+from council.settings.config import Settings, load_settings
 from council.settings.seating import seat_council
 from support.real_clis import ask, failure_of, write_home
 
@@ -89,6 +89,30 @@ def test_a_cli_that_is_named_is_tried_whatever_its_files_say(machine):
     providers, _ = seated(seats=["codex"])
 
     assert providers == ["codex"]
+
+
+def test_a_model_in_the_settings_decides_the_family_of_a_cli_that_is_found(machine):
+    install(machine, "codex")
+    machine.config.write_text('[agents.codex]\nmodel = "kimi-k2"')
+
+    (spec,) = seat_council(load_settings(machine.repo)).pool
+
+    assert (spec.name, spec.model, spec.family) == ("codex", "kimi-k2", "moonshot")
+
+
+@pytest.mark.parametrize(
+    ("settings", "sight"),
+    [
+        ('seats = ["claude"]', "own tools"),
+        ('seats = ["ollama:qwen3"]', "look-ups"),
+        ('seats = ["ollama:qwen3"]\nlookups = 0', "the prompt alone"),
+    ],
+)
+def test_doctor_says_how_a_seat_would_read_code(machine, settings, sight):
+    install(machine, "claude")
+    machine.config.write_text(settings)
+
+    assert machine.council("doctor").stdout.count(sight) == 5
 
 
 def test_a_personal_gemini_login_without_a_key_is_not_seated(machine):

@@ -19,7 +19,7 @@ stand_in_only = pytest.mark.skipif(bool(REAL_HERDR), reason="needs the stand-in'
 @pytest.fixture
 def folder(project):
     folder = install_pane_agents(project)
-    stand_in = f"python {PROJECT}/tests/support/herdr.py {folder}"
+    stand_in = f"python -IS {PROJECT}/tests/support/herdr.py {folder}"
     project.program("herdr", f'exec {REAL_HERDR or stand_in} "$@"')
     project.env |= HERDR_SETTINGS if REAL_HERDR else {"HERDR_ENV": "1", "HERDR_PANE_ID": "w1:p1"}
     return folder
@@ -34,7 +34,9 @@ def logged(folder, name):
 
 
 def test_a_council_and_its_followup_share_their_panes(project, folder):
-    first = project.council("review", "app.py", "--panes", "--json", "--rounds", 2).json
+    flags = ("--panes", "--json", "--rounds", 2, "--chair", "claude")
+
+    first = project.council("review", "app.py", *flags).json
     status = project.council("status", "--dir", first["dir"]).json
     followup = project.council("followup", first["run_id"], "And now?")
 
@@ -49,13 +51,13 @@ def test_a_council_and_its_followup_share_their_panes(project, folder):
 
 
 @pytest.mark.parametrize(
-    ("fault", "reason"),
-    [("limit", "usage limit"), ("crash", "exited"), ("unfinished", "lacks the marker")],
+    ("fault", "timeout", "reason"),
+    [("limit", 90, "usage limit"), ("crash", 90, "exited"), ("unfinished", 20, "lacks the marker")],
 )
-def test_a_seat_that_fails_is_missing_with_its_reason(project, folder, fault, reason):
+def test_a_seat_that_fails_is_missing_with_its_reason(project, folder, fault, timeout, reason):
     (folder / "codex.fault").write_text(fault)
 
-    ran = review_in_panes(project, "--timeout", 15, "--rounds", 1)
+    ran = review_in_panes(project, "--timeout", timeout, "--rounds", 1)
 
     assert ran.code == 10, ran
     assert reason in seat(ran.json, "codex")["missing"]

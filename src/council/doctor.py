@@ -55,7 +55,9 @@ class Placement(Record):
     agent: str
     family: str
     reads_files: bool = False
-    """Whether it has file tools of its own. Every seat can ask council for look-ups."""
+    """Whether it has file tools of its own."""
+    looks_up: bool = False
+    """Whether it can ask council for files and searches."""
 
 
 class LiveCall(Record):
@@ -94,6 +96,7 @@ def diagnose(root: Path, config_file: Path | None, live: bool) -> Diagnosis:
                 agent=seat.agent.name,
                 family=seat.agent.family,
                 reads_files=reads_files(seat.agent),
+                looks_up=settings.lookups > 0 and not seat.agent.compact,
             )
             for seat in council.seats
         ],

@@ -2,8 +2,6 @@
 
 import base64
 import json
-import ssl
-import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from support.model_server import Answer, ModelServer
+from support.machine import PROJECT
+from support.model_server import Answer, ModelServer, tls_server
 from support.real_clis import KEYS, TWO_SEATS, ask, failure_of, install_real, write_home
 
 pytestmark = pytest.mark.real
@@ -65,18 +64,9 @@ def test_a_key_helper_is_never_taken_from_the_tree(claude, server):
 
 
 def test_claude_uses_the_authority_and_client_certificate_in_its_settings(claude):
-    claude.allow("openssl")
-    key, certificate = claude.home / "key.pem", claude.home / "certificate.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=x -addext subjectAltName=IP:127.0.0.1"
-    command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
-    tls.load_cert_chain(certificate, key)
-    tls.verify_mode = ssl.CERT_REQUIRED
-    gateway = ModelServer()
-    gateway.socket = tls.wrap_socket(gateway.socket, server_side=True)
+    gateway, certificate, key = tls_server(claude, asks_for_a_certificate=True)
     variables = {
-        "ANTHROPIC_BASE_URL": gateway.url.replace("http:", "https:"),
+        "ANTHROPIC_BASE_URL": gateway.url,
         "ANTHROPIC_AUTH_TOKEN": "token",
         "NODE_EXTRA_CA_CERTS": str(certificate),
         "CLAUDE_CODE_CLIENT_CERT": str(certificate),
@@ -214,6 +204,29 @@ def test_a_logged_out_codex_gives_way_to_the_keys_with_a_warning(project, server
     assert len({request.model for request in server.requests}) == 2
     assert "codex login" in ran.stdout + ran.stderr
     assert "bills" in ran.stdout + ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "upgrade"),
+    [("claude", "2.1.240", "claude update"), ("codex", "0.147.0", "@openai/codex@latest")],
+)
+def test_a_cli_that_is_too_old_for_councils_flags_is_not_seated(
+    project, server, name, version, upgrade
+):
+    install_real(project, server, name)
+    (project.bin / name).unlink()
+    (project.bin / name).symlink_to(PROJECT / ".tools/too-old/bin" / name)
+
+    named = project.council("review", "app.py", "--seats", name)
+    diagnosis = project.council("doctor", "--json").json
+    called_anyway = failure_of(project, name)
+
+    assert named.code == 2
+    assert f"{name} {version} is too old" in named.stderr
+    assert upgrade in named.stderr
+    assert name not in [seat["agent"] for seat in diagnosis["seats"]]
+    assert upgrade in diagnosis["warnings"][0]
+    assert "does not take council's flags" in called_anyway.reason
 
 
 @pytest.mark.parametrize("key_is_in", ["the environment", "its .env file"])

@@ -133,6 +133,7 @@ def test_a_council_outlasts_an_outage_longer_than_the_clis_own_retries(project):
         ran = project.council("review", "app.py", *TWO_SEATS)
 
     assert ran.code == 0, ran
+    assert "again in" in ran.stderr
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini"])

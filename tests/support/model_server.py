@@ -7,6 +7,8 @@ server.requests
 
 import json
 import re
+import ssl
+import subprocess
 import threading
 import uuid
 from contextlib import suppress
@@ -138,6 +140,22 @@ class ModelServer(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+
+def tls_server(machine, asks_for_a_certificate=False):
+    """A server whose certificate is its own authority; that certificate's file, and its key's."""
+    machine.allow("openssl")
+    key, certificate = machine.home / "key.pem", machine.home / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=x -addext subjectAltName=IP:127.0.0.1"
+    command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
+    tls.load_cert_chain(certificate, key)
+    tls.verify_mode = ssl.CERT_REQUIRED if asks_for_a_certificate else ssl.CERT_NONE
+    server = ModelServer()
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    server.url = server.url.replace("http:", "https:")
+    return server, certificate, key
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -12,7 +12,7 @@ def install_pane_agents(machine):
     machine.config.write_text("")
     for name in ("claude", "codex", "gemini"):
         script = PROJECT / "tests/support/pane_agent.py"
-        machine.program(name, f"HERDR_AGENT={name} exec python {script} {folder} {name}")
+        machine.program(name, f"HERDR_AGENT={name} exec python -IS {script} {folder} {name}")
     return folder
 
 

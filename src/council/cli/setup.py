@@ -9,7 +9,7 @@ from council.cli.flags import AsJson, ConfigFile
 from council.errors import CouncilError
 
 if TYPE_CHECKING:
-    from council.doctor import Diagnosis, Tool
+    from council.doctor import Diagnosis, Placement, Tool
 
 
 def doctor(
@@ -46,10 +46,7 @@ def _print_diagnosis(diagnosis: "Diagnosis") -> None:
         )
         print()
     if diagnosis.seats:
-        seats = [
-            (seat.name, seat.agent, seat.family, "own tools" if seat.reads_files else "look-ups")
-            for seat in diagnosis.seats
-        ]
+        seats = [(seat.name, seat.agent, seat.family, _sight(seat)) for seat in diagnosis.seats]
         chair = ("chair", diagnosis.chair or "none", "", "")
         print_table(("Seat", "Agent", "Family", "Reads code by"), [*seats, chair])
         print()
@@ -62,6 +59,10 @@ def _print_diagnosis(diagnosis: "Diagnosis") -> None:
         say(f"! {alert}")
     for call in diagnosis.live:
         say(f"Called {call.agent}: {call.error or f'it answered in {call.seconds} s'}")
+
+
+def _sight(seat: "Placement") -> str:
+    return "own tools" if seat.reads_files else "look-ups" if seat.looks_up else "the prompt alone"
 
 
 def _missing_row(tool: "Tool") -> tuple[str, ...]:

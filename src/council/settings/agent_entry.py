@@ -6,15 +6,19 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
+from council.agents.acp.catalog import ACP_AGENTS
+from council.agents.api.catalog import PROVIDERS
+from council.agents.cli.catalog import CLIS
 from council.agents.spec import Effort, HeaderSource, Price
 from council.core.record import Record
 from council.settings.options import Count, Texts
 
-USER_ONLY = (
+SELF = "self"
+BUILT_IN_AGENTS = (*CLIS, *ACP_AGENTS, *PROVIDERS, "local", SELF)
+_USER_ONLY = (
     *("command", "acp", "base_url", "api_key_env", "headers", "headers_from"),
     *("price", "effort", "max_output_tokens"),
 )
-"""The keys that a repository's file may not set: they run a program, send data or cost money."""
 
 _HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
 _HeaderValue = Annotated[str, Field(pattern=r"^[ -~]*$")]
@@ -39,6 +43,22 @@ class AgentEntry(Record):
     effort: Effort | None = None
     concurrency: Count | None = None
     price: Price | None = None
+
+
+def user_only_keys(name: str, entry: AgentEntry) -> set[str]:
+    """The keys that a repository's file may not set in that entry.
+
+    They run a program, cost money, download a model, or change what a built-in name means.
+    """
+    keys, (kind, _, model) = set(_USER_ONLY), name.partition(":")
+    provider = entry.provider or kind
+    if provider.partition(":")[0] == "local":
+        keys |= {"provider", "model"}
+    if kind in BUILT_IN_AGENTS and provider != kind:
+        keys.add("provider")
+    if kind in BUILT_IN_AGENTS and model and entry.model != model:
+        keys.add("model")
+    return keys
 
 
 def with_header_sources(entries: Mapping[str, AgentEntry], file: Path) -> dict[str, AgentEntry]:

@@ -12,11 +12,9 @@ from council.agents.local.catalog import local_spec, not_installed
 from council.agents.spec import AgentSpec
 from council.core.text import suggestion
 from council.errors import CouncilError
-from council.settings.agent_entry import AgentEntry
+from council.settings.agent_entry import BUILT_IN_AGENTS, SELF, AgentEntry
 from council.settings.config import Settings
 from council.system.nesting import host_cli
-
-SELF = "self"
 
 
 def resolve(name: str, settings: Settings) -> AgentSpec:
@@ -64,7 +62,7 @@ def _built_in(name: str, settings: Settings) -> AgentSpec:
         host = host_cli()
         family = CLIS[host].family if host and not model else family_of(model)
         return AgentSpec(name=SELF, kind="self", family=family, model=model or None, concurrency=1)
-    known = [*settings.agents, *CLIS, *ACP_AGENTS, *PROVIDERS, "local", SELF]
+    known = [*settings.agents, *BUILT_IN_AGENTS]
     raise CouncilError(f"there is no agent called '{name}'. {suggestion(kind, known)}")
 
 

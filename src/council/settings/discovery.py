@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from council.agents.api.catalog import OPUS_MODEL, discover_apis
-from council.agents.cli.catalog import CLIS, installed_clis, logged_out, not_usable
+from council.agents.cli.catalog import CLIS, cli_spec, installed_clis, logged_out, not_usable
 from council.agents.spec import AgentSpec
 from council.settings.agents import with_effort, with_entry
 from council.settings.config import Settings
@@ -12,7 +12,7 @@ from council.settings.config import Settings
 
 def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
     """The agent CLIs that work, else the APIs that have a key; and what to warn of."""
-    clis = [with_entry(spec, settings.agents.get(spec.name)) for spec in installed_clis()]
+    clis = [_as_configured(spec, settings) for spec in installed_clis()]
 
     def problem_with(spec: AgentSpec) -> str | None:
         # In a pane, the person can log in when the CLI asks.
@@ -22,7 +22,7 @@ def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
         problems = dict(zip(clis, threads.map(problem_with, clis), strict=True))
     working = [spec for spec in clis if not problems[spec]]
     warnings = [f"not seated: {problem}" for problem in problems.values() if problem]
-    found = working or discover_apis()
+    found = working or [_as_configured(spec, settings) for spec in discover_apis()]
     if warnings:
         warnings += _about_keys(working, [spec for spec in clis if problems[spec]])
     # One of each family first, so that five seats cover as many as there are.
@@ -32,6 +32,14 @@ def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
     }
     found = [with_effort(spec, settings) for spec in found]
     return sorted(found, key=lambda spec: turn[spec.name]), warnings
+
+
+def _as_configured(spec: AgentSpec, settings: Settings) -> AgentSpec:
+    entry = settings.agents.get(spec.name)
+    if entry and entry.model and spec.kind == "cli":
+        # The family goes by the model.
+        spec = cli_spec(spec.name, entry.model).copy_with(name=spec.name)
+    return with_entry(spec, entry)
 
 
 def _about_keys(working: list[AgentSpec], passed_over: list[AgentSpec]) -> Iterator[str]:

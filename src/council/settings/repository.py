@@ -7,7 +7,7 @@ from typing import Any
 from council.artifacts.base_files import read_at_base
 from council.core.artifact import Artifact
 from council.errors import CouncilError
-from council.settings.agent_entry import USER_ONLY
+from council.settings.agent_entry import user_only_keys
 from council.settings.options import LoopOptions, ReviewOptions, declarations
 
 REPOSITORY_FILE = "council.toml"
@@ -51,7 +51,7 @@ def _refusals(repository: Mapping[str, Any], user: Mapping[str, Any]) -> Iterato
             yield f"`{name}`: that is for you alone to choose"
     for name, entry in repository.get("agents", {}).items():
         for key in [key for key, value in entry if value is not None]:
-            if key in USER_ONLY or (key == "provider" and entry.provider == "local"):
+            if key in user_only_keys(name, entry):
                 yield f"`agents.{name}.{key}`: {yours}"
             if name in user.get("agents", {}):
                 yield f"`agents.{name}.{key}`: it may not redefine your agents"

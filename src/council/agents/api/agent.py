@@ -1,5 +1,6 @@
 """A model API as an agent."""
 
+import math
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -21,7 +22,7 @@ from pydantic_ai.settings import ModelSettings
 
 from council.agents.api.catalog import PROVIDERS, key_in, key_variables
 from council.agents.api.clients import build_model
-from council.agents.api.failures import failure_of, message_of
+from council.agents.api.failures import failure_of, is_unreachable, message_of
 from council.agents.api.headers import read_headers
 from council.agents.api.http_client import new_http_client
 from council.agents.pricing import cost_of
@@ -36,6 +37,7 @@ _SMALLEST_CACHED_BYTES = 4096
 _LONGEST_WAIT_FOR_CACHE = 10
 # Enough to think and to answer, and within the limit of nearly every current model.
 _AMPLE_OUTPUT_TOKENS = 32_000
+_LONGEST_WAIT_FOR_A_SERVER = 5
 _SHORTEST_SECRET = 8
 _UNFINISHED = {
     "content_filter": "the model refused to answer",
@@ -59,6 +61,8 @@ class _ApiAgent:
         self._streams = True
         self._takes_effort = True
         self._may_think_in_silence = False
+        self._was_reached = False
+        self._first_missed_at = math.inf
 
     @cached_property
     def _model(self) -> Model:
@@ -77,7 +81,8 @@ class _ApiAgent:
             self._may_think_in_silence |= not error.text_had_begun
             raise AgentError("transient", str(error)) from error
         except Exception as error:  # The SDKs raise anything at all for a body that is not theirs.
-            raise self._without_secrets(failure_of(error, self._spec)) from error
+            raise self._without_secrets(self._failure(error)) from error
+        self._was_reached = True
         reply = Reply(
             text=response.text or "",
             usage=self._usage(response),
@@ -94,6 +99,18 @@ class _ApiAgent:
         if reason := _UNFINISHED.get(response.finish_reason or ""):
             raise AgentError("failed", reason, reply=reply)
         return reply
+
+    def _failure(self, error: Exception) -> AgentError:
+        """A server that was never there is a mistake in the set-up, not an outage to wait out."""
+        failure, now = failure_of(error, self._spec), anyio.current_time()
+        self._was_reached |= not is_unreachable(error)
+        if self._was_reached or failure.kind != "transient":
+            return failure
+        self._first_missed_at = min(self._first_missed_at, now)
+        if now - self._first_missed_at < _LONGEST_WAIT_FOR_A_SERVER:
+            return failure
+        advice = "Check that the server is running, and the address and any proxy"
+        return AgentError("unavailable", f"{advice}: {failure.reason}")
 
     async def _request(self, request: Request) -> ModelResponse:
         """A cache entry can be read once a response to it has begun, so one call goes first."""

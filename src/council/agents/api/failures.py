@@ -30,6 +30,8 @@ _CLOUD_LOGINS = {
     "vertex": "Log in with: gcloud auth application-default login",
 }
 _CONNECTION_ERRORS = (httpx2.TransportError, exceptions.ModelConnectionError, ConnectionError)
+_NO_SERVER = (httpx2.ConnectError, httpx2.ConnectTimeout)
+_BOTO_NO_SERVER = "EndpointConnectionError"
 # In the names of google-auth's and botocore's errors, which are matched without importing either.
 _LOGIN_ERRORS = re.compile(r"Credential|Refresh|Region|Token|SSO|Profile")
 
@@ -50,6 +52,10 @@ def failure_of(error: BaseException, spec: AgentSpec) -> AgentError:
     said = str(causes[-1]) or type(causes[-1]).__name__
     if any(isinstance(cause, _CONNECTION_ERRORS) for cause in causes):
         host = httpx2.URL(address(spec) or "").netloc.decode() or spec.provider
+        if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in causes):
+            variable = "AWS_CA_BUNDLE" if spec.provider == "bedrock" else "SSL_CERT_FILE"
+            advice = f"If your company signed it, name that authority's file in {variable}"
+            return AgentError("unavailable", f"{host}'s certificate is refused. {advice}. {said}")
         return AgentError("transient", f"no connection to {host}: {said}")
     if isinstance(error, exceptions.UserError):
         return AgentError("unavailable", said)
@@ -60,6 +66,14 @@ def failure_of(error: BaseException, spec: AgentSpec) -> AgentError:
         if kind != "failed":
             return AgentError(kind, str(error))
     return AgentError("failed", f"the server's answer is not a reply: {error}")
+
+
+def is_unreachable(error: BaseException) -> bool:
+    """Whether nothing listens at the address, or its name is unknown."""
+    return any(
+        isinstance(cause, _NO_SERVER) or type(cause).__name__ == _BOTO_NO_SERVER
+        for cause in _causes(error)
+    )
 
 
 def message_of(error: exceptions.ModelHTTPError) -> str:
