@@ -62,6 +62,9 @@ class Tree:
     def __contains__(self, path: str) -> bool:
         return path in self._blobs
 
+    def size(self, path: str) -> int:
+        return self._blobs[path][1]
+
     def read(self, path: str) -> str | None:
         """None if there is no such file, or it is not text."""
         return self.read_many([path]).get(path)

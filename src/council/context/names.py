@@ -6,15 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from council.artifacts.diff import FileDiff
-from council.context.languages import is_prose, is_test
+from council.context.languages import is_prose, is_test, stem
 from council.context.outline import Outline
 
 WORD = re.compile(r"\b[A-Za-z_]\w{2,79}\b", re.ASCII)
 _COMMENT = re.compile(r"^\s*(?:\*|--)(?:\s.*|/|$)|(?:^|\s)(?://|/\*|#(?:\s|$)).*")
 _ASSIGNED = re.compile(r"\b(\w+)\s*(?:\[[^]]{0,80}\]\s*)?(?:[-+|&:]?=(?![=>~])|\+\+|--)")
+_MEMBER_OR_CALL = re.compile(r"(?:\.|->|::|@)(\w+)|\b(\w+)\(")
 _IN_BACKTICKS = re.compile(r"`([^`\n]{1,200})`")
 _LOOKS_LIKE_CODE = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
 _CALLED = re.compile(r"\b([A-Za-z_]\w{2,79})\(|::([A-Za-z_]\w{2,79})", re.ASCII)
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,40}\b")
 _KEYWORDS_TEXT = """
     abstract and any are assert async auto await bool boolean break byte case catch char class const
     constexpr continue crate def default defer define del double dyn elif else elsif end endif enum
@@ -24,7 +26,8 @@ _KEYWORDS_TEXT = """
     override package pass private protected pub public raise range readonly ref require rescue
     return self Self short size_t sizeof Some static std str string String struct super switch
     template that the then this throw throws trait true True try type typedef typename typeof
-    undefined unless unsigned use using val var virtual void when where while with yield
+    undefined unless unsigned unwrap use using usize val var virtual void when where while with
+    yield
 """
 _KEYWORDS = frozenset(_KEYWORDS_TEXT.split())
 
@@ -33,6 +36,8 @@ CHANGED = 4.0
 """It is defined by, or around, a changed line."""
 _ALTERED = 2.0
 """The change assigns to it, or starts or stops using it."""
+_NAMED = 3.0
+"""A plan or a question names it."""
 USED = 1.0
 NEARBY = 0.25
 """It is in the same function as a changed line."""
@@ -43,6 +48,14 @@ class Name:
     weight: float
     path: str = ""
     """The changed file in which it matters most."""
+    is_local: bool = False
+    """Elsewhere, the same word would be another thing."""
+
+
+def changed_code(file: FileDiff) -> set[int]:
+    """The numbers of the changed lines, less those that are blank or only a comment."""
+    rows = (row for row in file.rows if row.kind in ("added", "removed"))
+    return {row.line for row in rows if _code([row.text]).strip()}
 
 
 def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) -> dict[str, Name]:
@@ -57,29 +70,72 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
     weigh([*new, *old], USED)
     weigh([*(new - old), *(old - new), *_ASSIGNED.findall(f"{added}\n{removed}")], _ALTERED)
     weigh(_removed_definitions(file), CHANGED)
-    for index in sorted({outline.index_at(line) for line in changed}) if outline else ():
-        assert outline
-        block = outline.blocks[index]
-        weigh(WORD.findall(_code(outline.lines[block.first - 1 : block.last])), NEARBY)
-        weigh([block.within.owner], USED)
-        weigh([block.within.name, *sorted(block.defines & {*new, *old})], CHANGED)
-    share = 0.2 if is_prose(file.path) else 0.4 if is_test(file.path) else 1
+    if file.deleted or stem(file.old_path) != stem(file.path):
+        weigh([stem(file.old_path)], CHANGED)
+    variables: set[str] = set()
+    if outline:
+        for block in (outline.blocks[at] for at in sorted(set(map(outline.index_at, changed)))):
+            weigh(WORD.findall(_code(outline.lines[block.first - 1 : block.last])), NEARBY)
+            weigh([block.within.owner], USED)
+            weigh([block.within.name, *sorted(block.defines & {*new, *old})], CHANGED)
+        variables = _variables(outline, changed) - _members_and_calls(f"{added}\n{removed}")
+    share = 0.2 if is_prose(file.path) else 0.25 if is_test(file.path) else 1
     return {
-        name: Name(weight * share, file.path)
+        name: Name(
+            share * (NEARBY if name in variables else weight),
+            file.path,
+            is_local=name in variables or (weight == NEARBY and _is_plain(name)),
+        )
         for name, weight in weights.items()
         if WORD.fullmatch(name) and name not in _KEYWORDS
     }
 
 
-def names_in_text(text: str, is_source: bool) -> dict[str, Name]:
-    """Of prose, only the words that are marked or shaped as code."""
-    if is_source:
-        found = WORD.findall(_code(text.split("\n")))
-    else:
-        found = WORD.findall(" ".join(_IN_BACKTICKS.findall(text)))
-        found += [word for word in WORD.findall(text) if _LOOKS_LIKE_CODE.search(word)]
-        found += [called or member for called, member in _CALLED.findall(text)]
-    return {name: Name(USED) for name in found if name not in _KEYWORDS}
+def names_in_source(path: str, text: str) -> dict[str, Name]:
+    """Of a file that is reviewed whole: what it defines, and what it takes from elsewhere."""
+    code = _code(text.split("\n"))
+    reached = _members_and_calls(code)
+    weights = {name: USED for name in WORD.findall(code) if name in reached or not _is_plain(name)}
+    for block in Outline(path, text).blocks:
+        weights |= dict.fromkeys(sorted(block.defines), _ALTERED)
+    return _names(weights, path)
+
+
+def names_in_prose(text: str) -> dict[str, Name]:
+    """The words that are marked or shaped as code. A capital alone counts for less."""
+    found = WORD.findall(" ".join(_IN_BACKTICKS.findall(text)))
+    found += [word for word in WORD.findall(text) if _LOOKS_LIKE_CODE.search(word)]
+    found += [called or member for called, member in _CALLED.findall(text)]
+    capitalised = dict.fromkeys(_CAPITALISED.findall(text), NEARBY)
+    return _names(capitalised | dict.fromkeys(found, _NAMED), "")
+
+
+def _names(weights: dict[str, float], path: str) -> dict[str, Name]:
+    return {
+        name: Name(weight, path)
+        for name, weight in weights.items()
+        if WORD.fullmatch(name) and name not in _KEYWORDS
+    }
+
+
+def _variables(outline: Outline, changed: set[int]) -> set[str]:
+    """The plain words that the changed functions bind: their parameters and what they assign."""
+    bound: set[str] = set()
+    for within in {outline.blocks[outline.index_at(line)].within for line in changed}:
+        if within.is_function:
+            code = _code(outline.lines[within.first - 1 : within.last])
+            bound.update(_ASSIGNED.findall(code), WORD.findall(code.partition(")")[0]))
+    shared = (block.defines for block in outline.blocks if not block.within.owner)
+    own = {outline.blocks[outline.index_at(line)].within.name for line in changed}
+    return set(filter(_is_plain, bound)).difference(own, *shared)
+
+
+def _members_and_calls(code: str) -> set[str]:
+    return {member or called for member, called in _MEMBER_OR_CALL.findall(code)}
+
+
+def _is_plain(name: str) -> bool:
+    return name.isalpha() and name.islower()
 
 
 def _removed_definitions(file: FileDiff) -> list[str]:
@@ -88,12 +144,8 @@ def _removed_definitions(file: FileDiff) -> list[str]:
     if not removed:
         return []
     outline = Outline(file.old_path, "\n".join(removed[:2000]))
-    return sorted(
-        name
-        for block in outline.blocks
-        for name in block.defines
-        if file.deleted or not any(name in line for line in file.lines("added", "kept")[:2000])
-    )
+    defined = {name for block in outline.blocks for name in block.defines}
+    return sorted(defined.difference(WORD.findall(_code(file.lines("added", "kept")))))
 
 
 def _code(lines: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from council.context.languages import grammar
@@ -20,7 +20,9 @@ _WHOLE_LINES = 70
 _SHORT_LINES = 10
 
 # The grammars name their nodes alike, so a few words serve for all of them.
-_FUNCTION = re.compile(r"function|method|constructor|destructor|init_decl|macro_def")
+_FUNCTION = re.compile(
+    r"(?:function|method|constructor|destructor|init_decl|macro_def)(?!_call|_invocation)"
+)
 _TYPE = re.compile(
     r"class|struct_|interface|trait|impl_|enum_(?:decl|item|spec)|object_de|protocol_decl"
     r"|record_decl|contract|union_|extension|^module$|mod_item|type_spec"
@@ -31,7 +33,10 @@ _WRAPPER = re.compile(
 )
 _PREAMBLE = re.compile(r"comment|attribute_item|decorator|annotation|template_parameter")
 _IMPORT = re.compile(r"import|include|^use_decl|^using_dir|^package")
+_DECLARATIONS = ("expression_statement", "lexical_declaration", "variable_declaration")
 _NAMING_FIELDS = ("name", "declarator", "left", "key", "pattern")
+_OPENS_A_FUNCTION = re.compile(r"=>|->|\b(?:function|func|do)\b|\)\s*\{\s*$")
+_CONTROL = re.compile(r"(?:if|unless|for|while|until|do|try|switch|case|match|when|with)(?:_|$)")
 _WORD = re.compile(r"[^\W\d]\w*")
 _DEFINES = re.compile(
     r"\s*(?:[\w@]+\s+){0,3}?(?:def\w*|fn|func?|function|sub|proc|procedure|macro|class|struct|enum"
@@ -48,6 +53,9 @@ class Definition:
     last: int
     owner: str = ""
     """The class or the like that it is a member of."""
+    is_function: bool = False
+    members: frozenset[str] = frozenset()
+    """The fields of a type that is kept in one piece."""
 
 
 @dataclass
@@ -57,6 +65,14 @@ class Block:
     within: Definition
     """Longer than the block if that is one piece of it."""
     defines: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class _Scope:
+    owner: str = ""
+    depth: int = 0
+    is_local: bool = False
+    """Inside a statement, where a variable is no definition."""
 
 
 class Outline:
@@ -70,7 +86,7 @@ class Outline:
             from ast_grep_py import SgRoot
 
             root = SgRoot(text.encode(errors="replace").decode(), language).root()
-            self._add_all(list(_members(root, "", 0)))
+            self._add_all(list(_members(root, _Scope())))
         else:
             self._add_all(_by_indentation(self.lines))
         self._starts = [block.first for block in self.blocks]
@@ -86,10 +102,10 @@ class Outline:
         first, names = 1, set[str]()
         following = [definition.first for definition in definitions[1:]] + [len(self.lines) + 1]
         for definition, end in zip(definitions, following, strict=False):
-            names.add(definition.name)
+            names |= {definition.name, *definition.members}
             last = min(end - 1, len(self.lines))
             if last >= first:
-                self._add(Definition(definition.name, first, last, definition.owner), names - {""})
+                self._add(replace(definition, first=first, last=last), names - {""})
                 first, names = last + 1, set()
         if not self.blocks:
             self._add(Definition("", 1, len(self.lines)), set())
@@ -100,7 +116,7 @@ class Outline:
         is_one_liner = last - first < 2
         if previous and is_one_liner and last - previous.within.first < _SHORT_LINES:
             name = previous.within.name if previous.last - previous.first >= 2 else ""
-            previous.within = Definition(name, previous.first, last, previous.within.owner)
+            previous.within = replace(previous.within, name=name, last=last)
             previous.last = last
             previous.defines |= names
             return
@@ -116,7 +132,7 @@ class Outline:
         return not text.strip(), bool(before.strip()), _indent(text)
 
 
-def _members(parent: SgNode, owner: str, depth: int) -> Iterator[Definition]:
+def _members(parent: SgNode, scope: _Scope) -> Iterator[Definition]:
     """In the file's order. A comment or an annotation belongs to what follows it."""
     preamble, previous_end = None, 0
     for node in parent.named_children():
@@ -124,28 +140,52 @@ def _members(parent: SgNode, owner: str, depth: int) -> Iterator[Definition]:
         if _PREAMBLE.search(kind):
             preamble = preamble or (first if first > previous_end else None)
             continue
-        for definition in _definitions(node, owner, depth):
-            start, preamble = preamble or definition.first, None
-            yield Definition(definition.name, start, definition.last, definition.owner)
-        previous_end = last
+        for definition in _definitions(node, scope, first, last):
+            yield replace(definition, first=preamble) if preamble else definition
+            preamble = None
+        preamble, previous_end = None, last
 
 
-def _definitions(node: SgNode, owner: str, depth: int) -> Iterator[Definition]:
-    kind, (first, last) = node.kind(), _span(node)
+def _definitions(node: SgNode, scope: _Scope, first: int, last: int) -> Iterator[Definition]:
     if node.is_named_leaf():
         return
-    can_descend = depth < _MAX_DEPTH
+    kind, inner = node.kind(), _Scope(scope.owner, scope.depth + 1, scope.is_local)
+    can_descend, is_long = scope.depth < _MAX_DEPTH, last - first >= _WHOLE_LINES
     if can_descend and _WRAPPER.search(kind):
-        yield Definition("", first, first, owner)
-        yield from _members(node, owner, depth + 1)
+        if not scope.is_local:
+            yield Definition("", first, first, scope.owner)
+        yield from _members(node, inner)
         return
     name = "" if _IMPORT.search(kind) else _name(node)
-    yield Definition(name, first, last, owner)
-    is_named_function = bool(name and _FUNCTION.search(kind))
-    is_type = bool(_TYPE.search(kind)) and not is_named_function
-    # A long statement is often a suite of tests, or a module written as one call.
-    if can_descend and (is_type or (last - first >= _WHOLE_LINES and not is_named_function)):
-        yield from _members(node, name if is_type else owner, depth + 1)
+    definition = Definition(name, first, last, scope.owner, bool(name) and _is_function(node))
+    if definition.is_function or not can_descend:
+        yield definition
+    elif _TYPE.search(kind):
+        members = list(_members(node, _Scope(name, inner.depth)))
+        if is_long or any(each.is_function and each.last > each.first for each in members):
+            yield from (definition, *members)
+        else:
+            yield replace(definition, members=frozenset(each.name for each in members))
+    else:
+        if not scope.is_local:
+            yield definition
+        elif last > first and not _CONTROL.match(kind) and _opens_a_function(node):
+            yield replace(definition, name="")
+        # A long statement is often a suite of tests, or a module written as one call.
+        if is_long:
+            yield from _members(node, replace(inner, is_local=True))
+
+
+def _is_function(node: SgNode) -> bool:
+    """Also a name that is given one, as in `const save = () => {}`."""
+    if node.kind() in _DECLARATIONS:
+        node = next(iter(node.named_children()), node)
+    value = node.field("value") or node.field("right")
+    return any(_FUNCTION.search(each.kind()) for each in (node, value) if each)
+
+
+def _opens_a_function(node: SgNode) -> bool:
+    return bool(_OPENS_A_FUNCTION.search(node.text()[:300].partition("\n")[0]))
 
 
 def _name(node: SgNode) -> str:
@@ -153,7 +193,7 @@ def _name(node: SgNode) -> str:
     kind, named = node.kind(), node
     if kind == "impl_item":
         return _first_word(node.field("type"))
-    if kind in ("expression_statement", "lexical_declaration", "variable_declaration"):
+    if kind in _DECLARATIONS:
         named = next(iter(node.named_children()), node)
     start = named
     while inner := next(filter(None, map(named.field, _NAMING_FIELDS)), None):

@@ -1,28 +1,37 @@
 """Scoring the blocks of a tree by what ties them to the artifact."""
 
 import posixpath
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from council.artifacts.tree import Tree
-from council.context.languages import is_generated, is_never_shown, is_prose, is_test, language
+from council.context.languages import (
+    is_generated,
+    is_never_shown,
+    is_prose,
+    is_test,
+    language,
+    stem,
+)
 from council.context.names import CHANGED, NEARBY, Name
-from council.context.outline import Outline
+from council.context.outline import Block, Outline
 from council.core.artifact import Excerpt
 
 # These bound the work, whatever the size of the change and of the repository.
 _MAX_NAMES = 150
 _MAX_SEARCHED_FILES = 30_000
-_MAX_OPENED_FILES = 60
-_MAX_OPENED_CHARACTERS = 2_000_000
+_MAX_FOLDER_DEPTH = 20
+_MAX_OPENED_FILES = 40
+_MAX_OPENED_BYTES = 700_000
 
-_DEFINITION = 3.0
+_DEFINITION = 2.0
 """How many uses of a name its definition is worth."""
-_SAME_FILE, _SAME_FOLDER, _OTHER_LANGUAGE, _TEST = 2.0, 1.3, 0.2, 0.5
+_SAME_FILE, _SAME_FOLDER, _OTHER_LANGUAGE, _TEST = 3.0, 1.3, 0.2, 0.5
 _CROWDING = 0.7
 """A name found in n places gives each its weight over n to this power."""
+_HEADING, _LENGTH = 300, 0.4
+"""A block's score is divided by its length, with a heading's worth added, to this power."""
 _LEAST_SCORE = 0.02
 _MAX_LINE = 2000
 
@@ -43,15 +52,19 @@ class Ranking:
         self._outlines: dict[str, Outline | None] = {}
         self._scores: dict[Place, _Score] = defaultdict(_Score)
         self._shown: dict[str, set[int]] = {}
-        self._room = _MAX_OPENED_CHARACTERS
 
     def open(self, paths: Sequence[str]) -> dict[str, Outline]:
         """Those that are worth showing, in order, until the limit on parsing is reached."""
-        wanted = [path for path in paths if path not in self._outlines and not is_never_shown(path)]
-        for path, text in self._tree.read_many(wanted[:_MAX_OPENED_FILES]).items():
-            is_wanted = len(text) <= self._room and not is_generated(text)
-            self._outlines[path] = Outline(path, text) if is_wanted else None
-            self._room -= len(text) * is_wanted
+        wanted, room = list[str](), _MAX_OPENED_BYTES
+        for path in paths:
+            if len(wanted) == _MAX_OPENED_FILES:
+                break
+            is_new = path in self._tree and path not in self._outlines and not is_never_shown(path)
+            if is_new and (self._tree.size(path) <= room or not wanted):
+                wanted.append(path)
+                room -= self._tree.size(path)
+        for path, text in self._tree.read_many(wanted).items():
+            self._outlines[path] = None if is_generated(text) else Outline(path, text)
         return {path: outline for path in paths if (outline := self._outlines.get(path))}
 
     def add(self, place: Place, score: float, reason: str) -> None:
@@ -69,21 +82,23 @@ class Ranking:
         chosen = sorted(names, key=lambda name: (-names[name].weight, -len(name)))[:_MAX_NAMES]
         homes = sorted({name.path for name in names.values()})
         lines: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for match in self._tree.search(chosen, whole_words=True, within=self._scope(homes)):
-            for term in match.terms:
-                lines[term][match.path].append(match.line)
+        for is_local, within in ((True, homes), (False, self._scope(homes))):
+            terms = [name for name in chosen if names[name].is_local == is_local]
+            for match in self._tree.search(terms, whole_words=True, within=within):
+                for term in match.terms:
+                    lines[term][match.path].append(match.line)
         paths = {path for found in lines.values() for path in found}
         worth = {path: _worth(path, homes) for path in paths}
         uses = {
             name: {path: found for path, found in lines[name].items() if worth[path]}
             for name in chosen
         }
-        promise: Counter[str] = Counter()
+        promise: dict[str, float] = defaultdict(float)
         for name, files in uses.items():
             for path in files:
                 share = worth[path] * _closeness(path, names[name].path) / len(files)
-                promise[path] += names[name].weight * share  # type: ignore[assignment]
-        self.open([path for path, _ in promise.most_common(_MAX_OPENED_FILES)])
+                promise[path] += names[name].weight * share
+        self.open(sorted(promise, key=lambda path: -promise[path]))
         for name, files in uses.items():
             self._add_name(name, names[name], files, worth)
 
@@ -98,8 +113,11 @@ class Ranking:
             is_new = any(text.strip() and number not in shown for number, text in lines.items())
             if is_new and score.total >= _LEAST_SCORE and max(map(len, lines.values())) < _MAX_LINE:
                 text = outline.text(block)
-                excerpt = Excerpt(path=path, line=block.first, text=text, reason=score.reason)
-                ranked.append((-score.total / (len(text) + 300) ** 0.5, path, index, excerpt))
+                reason = score.reason + _whereabouts(block)
+                excerpt = Excerpt(path=path, line=block.first, text=text, reason=reason)
+                ranked.append(
+                    (-score.total / (len(text) + _HEADING) ** _LENGTH, path, index, excerpt)
+                )
         return [excerpt for *_, excerpt in sorted(ranked)]
 
     def _add_name(
@@ -125,7 +143,8 @@ class Ranking:
             crowd = (places * len(found)) ** 0.5 if path == name.path else places
             for index, line in found.items():
                 if (path, index) in defining:
-                    rivals = 1 if path == name.path else definitions
+                    beside = sum(other == path for other, _ in defining)
+                    rivals = beside if path == name.path else definitions
                     score = _DEFINITION * weight / max(rivals, len(files) / 20) ** _CROWDING
                     also = "also " * (name.weight >= CHANGED)
                     self.add((path, index), score, f"{also}defines {word}")
@@ -150,9 +169,6 @@ class Ranking:
         return scope
 
 
-_MAX_FOLDER_DEPTH = 20
-
-
 def _worth(path: str, homes: Sequence[str]) -> float:
     if is_never_shown(path):
         return 0
@@ -168,10 +184,20 @@ def _closeness(path: str, home: str) -> float:
         return _SAME_FILE
     if language(path) != language(home):
         return _OTHER_LANGUAGE
+    if is_test(path) and stem(home).casefold() in stem(path).casefold():
+        return _SAME_FILE
     return _SAME_FOLDER if posixpath.dirname(path) == posixpath.dirname(home) else 1
 
 
 def _verb(word: str, path: str, lines: list[str]) -> str:
     if is_test(path):
         return "tests"
-    return "calls" if any(re.search(rf"\b{word}\(", line) for line in lines) else "uses"
+    return "calls" if any(f"{word}(" in line for line in lines) else "uses"
+
+
+def _whereabouts(block: Block) -> str:
+    """What the block's own lines do not say."""
+    within = block.within
+    name = within.name if block.first > within.first else ""
+    place = ".".join(filter(None, (within.owner, name)))
+    return f", in {place}" if place else ""

@@ -1,22 +1,33 @@
 """Related code: what a reviewer would open beside the artifact, best first."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 
-from council.artifacts.diff import FileDiff, parse_diff
+from council.artifacts.diff import parse_diff
+from council.artifacts.paths import is_code
 from council.artifacts.tree import Tree
 from council.context.languages import grammar, is_prose, is_test
-from council.context.names import Name, names_in_change, names_in_text
+from council.context.names import (
+    Name,
+    changed_code,
+    names_in_change,
+    names_in_prose,
+    names_in_source,
+)
 from council.context.outline import Outline
 from council.context.ranking import Ranking
 from council.core.artifact import Artifact, Excerpt
 from council.core.text import one_line
 
-DEFAULT_BYTES = 40_000
+DEFAULT_BYTES = 60_000
 
-_AROUND_CHANGE, _SAME_DEFINITION, _NEIGHBOUR, _NAMED_FILE = 100.0, 8.0, 1.0, 4.0
-_PATH = re.compile(r"(?<![\w./-])([\w./-]{1,200}\w)(?::(\d{1,7}))?")
+_AROUND_CHANGE, _SAME_DEFINITION, _NEIGHBOUR, _NAMED_FILE = 100.0, 30.0, 1.0, 4.0
+_PATH = re.compile(r"(?<![\w./-])([\w./-]{1,200}\w)(?:(?::|#L)(\d{1,7}))?")
 _MAX_CHANGED_FILES = 40
+_MOST_NAMESAKES = 3
+_SMALL_FILE_LINES = 200
 
 
 def related_code(artifact: Artifact, tree: Tree, budget: int) -> list[Excerpt]:
@@ -35,32 +46,41 @@ def written_out(excerpts: Sequence[Excerpt], budget: int) -> tuple[str, list[Exc
     """The text of the best excerpts that fit in `budget` bytes, and which those are."""
     chosen = []
     for excerpt in excerpts:
-        size = len(_written(excerpt).encode(errors="replace"))
+        size = len(_written([excerpt]).encode(errors="replace"))
         if size <= budget:
             chosen.append(excerpt)
             budget -= size
     files = {path: at for at, path in enumerate(dict.fromkeys(e.path for e in chosen))}
     in_order = sorted(chosen, key=lambda excerpt: (files[excerpt.path], excerpt.line))
-    return "".join(map(_written, in_order)).rstrip("\n"), chosen
+    runs: list[list[Excerpt]] = []
+    for excerpt in in_order:
+        if runs and runs[-1][-1].holds(excerpt.path, excerpt.line - 1):
+            runs[-1].append(excerpt)
+        else:
+            runs.append([excerpt])
+    return "".join(map(_written, runs)).rstrip("\n"), chosen
 
 
-def _written(excerpt: Excerpt) -> str:
-    return f"{one_line(excerpt.path)} ({excerpt.reason})\n{excerpt.numbered}\n\n"
+def _written(run: Sequence[Excerpt]) -> str:
+    """Excerpts that follow each other in a file share a heading."""
+    reasons = "; ".join(list(dict.fromkeys(excerpt.reason for excerpt in run))[:3])
+    lines = "\n".join(excerpt.numbered for excerpt in run)
+    return f"{one_line(run[0].path)} ({reasons})\n{lines}\n\n"
 
 
 def _add_changes(ranking: Ranking, artifact: Artifact) -> dict[str, Name]:
     """Scores the code around each change, and returns the names that the changes touch."""
-    files = [file for file in parse_diff(artifact.text) if file.lines("added", "removed")]
-    files.sort(key=lambda file: (is_prose(file.path), is_test(file.path)))
+    files = [f for f in parse_diff(artifact.text) if f.hunks or f.deleted or f.path != f.old_path]
+    # The largest changes to the product's code first, in case not all can be read.
+    files.sort(key=lambda file: (is_prose(file.path), is_test(file.path), -len(changed_code(file))))
     outlines = ranking.open([file.path for file in files[:_MAX_CHANGED_FILES]])
     names: dict[str, Name] = {}
     for file in files:
         ranking.mark_shown(file.path, {r.line for r in file.rows if r.kind in ("added", "kept")})
     for file in files[:_MAX_CHANGED_FILES]:
-        outline = outlines.get(file.path)
-        changed = {row.line for row in file.rows if row.kind in ("added", "removed")}
+        outline, changed = outlines.get(file.path), changed_code(file)
         if outline:
-            _add_surroundings(ranking, file, outline, changed)
+            _add_surroundings(ranking, file.path, outline, changed, "the change")
         for word, name in names_in_change(file, outline, changed).items():
             if word not in names or names[word].weight < name.weight:
                 names[word] = name
@@ -68,29 +88,48 @@ def _add_changes(ranking: Ranking, artifact: Artifact) -> dict[str, Name]:
 
 
 def _add_surroundings(
-    ranking: Ranking, file: FileDiff, outline: Outline, changed: set[int]
+    ranking: Ranking, path: str, outline: Outline, lines: set[int], what: str
 ) -> None:
-    touched = sorted({outline.index_at(line) for line in changed})
+    touched = sorted(set(map(outline.index_at, lines)))
     definitions = {outline.blocks[index].within for index in touched}
-    share = 0.01 if is_prose(file.path) else 0.05 if is_test(file.path) else 1
-    for index, block in enumerate(outline.blocks):
-        distance = min(abs(index - other) for other in touched)
+    share = 0.01 if is_prose(path) else 0.05 if is_test(path) else 1
+    for index, block in enumerate(outline.blocks if touched else ()):
+        after = bisect_left(touched, index)
+        distance = min(abs(index - other) for other in touched[max(after - 1, 0) : after + 1])
         if not distance:
-            score, reason = _AROUND_CHANGE, "around the change"
+            score, reason = _AROUND_CHANGE, f"around {what}"
         elif block.within in definitions:
-            score, reason = _SAME_DEFINITION / distance, "around the change"
+            score, reason = _SAME_DEFINITION / distance**2, f"around {what}"
         else:
-            score, reason = _NEIGHBOUR / distance, "near the change"
-        ranking.add((file.path, index), score * share, reason)
+            score, reason = _NEIGHBOUR / distance, f"near {what}"
+        ranking.add((path, index), score * share, reason)
 
 
 def _add_named_files(ranking: Ranking, artifact: Artifact, tree: Tree) -> dict[str, Name]:
     """Scores the files that a plan or a question names, and returns the symbols that it names."""
-    text = "\n".join([artifact.text, *artifact.options])
-    for path, _ in _PATH.findall(text):
-        for found, outline in ranking.open([path] if path in tree else []).items():
-            for index in range(len(outline.blocks)):
-                ranking.add((found, index), _NAMED_FILE, "named")
-    if artifact.path:
-        ranking.mark_shown(artifact.path, set(range(text.count("\n") + 2)))
-    return names_in_text(text, bool(grammar(artifact.path or "")))
+    path, text = artifact.path or "", "\n".join([artifact.text, *artifact.options])
+    ranking.mark_shown(path, set(range(text.count("\n") + 2)))
+    named = _named_files(text, tree)
+    for found, outline in ranking.open(list(named)).items():
+        # A long file must not push out the definitions of the symbols that are named.
+        score = _NAMED_FILE * min(1, _SMALL_FILE_LINES / len(outline.lines))
+        for index in range(len(outline.blocks)):
+            ranking.add((found, index), score, "named")
+        _add_surroundings(ranking, found, outline, named[found], "the named line")
+    is_source = bool(grammar(path)) or is_code(path)
+    return names_in_source(path, text) if is_source else names_in_prose(text)
+
+
+def _named_files(text: str, tree: Tree) -> dict[str, set[int]]:
+    """With the lines that are named in each. The end of a path will do, if few paths have it."""
+    by_name = defaultdict(list)
+    for path in tree.paths:
+        by_name[path.rpartition("/")[2]].append(path)
+    named: dict[str, set[int]] = {}
+    for written, line in dict.fromkeys(_PATH.findall(text)):
+        end = written.lstrip("./") if written.startswith(("./", "../", "/")) else written
+        namesakes = by_name.get(end.rpartition("/")[2], []) if {".", "/"} & set(end) else []
+        found = [end] if end in tree else [path for path in namesakes if path.endswith(f"/{end}")]
+        for path in found if len(found) <= _MOST_NAMESAKES else ():
+            named.setdefault(path, set()).update([int(line)] if line else [])
+    return named
