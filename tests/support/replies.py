@@ -49,3 +49,14 @@ def chair(**fields):
 
 def seat(result, name):
     return next(seat for seat in result["seats"] if seat["name"] == name)
+
+
+def cross(seats, vote, **fields):
+    """The rule that gives those seats' reply in round 2."""
+    return {"stage": "cross", "seat": seats, "reply": {"vote": vote, "stances": [], **fields}}
+
+
+def looks(seats, *requests, **conditions):
+    """The rule that makes those seats ask to see more, once each unless `conditions` differ."""
+    unless = {"unless": "# What you asked to see"}
+    return {"stage": "review", "seat": seats, "reply": {"look": requests}, **unless, **conditions}

@@ -1,10 +1,10 @@
 """A command agent that follows a test's rules. Arguments: the script's folder, the agent's name.
 
 The first rule that fits a call is used. A rule fits when its `agent`, `seat` and `stage` (a name or
-a list, each optional) match, the prompt holds its `when` text, and it was used less than `times`
-times. It may then `sleep`, run a `shell` command, write `stderr`, answer with `reply` (text, or an
-object to send as JSON) or `echo` the prompt, and `exit`. With no reply given, the seat approves in
-round 1 and keeps its vote in round 2.
+a list, each optional) match, the prompt holds its `when` text and lacks its `unless` text, and it
+was used less than `times` times. It may then `sleep`, run a `shell` command, write `stderr`, answer
+with `reply` (text, or an object to send as JSON) or `echo` the prompt, and `exit`. With no reply
+given, the seat approves in round 1 and keeps its vote in round 2.
 """
 
 import json
@@ -25,6 +25,8 @@ def fits(rule, number, call, folder):
         if call[key] not in (wanted if isinstance(wanted, list) else [wanted]):
             return False
     if rule.get("when", "") not in call["prompt"]:
+        return False
+    if "unless" in rule and rule["unless"] in call["prompt"]:
         return False
     return "times" not in rule or any(take(folder, number, use) for use in range(rule["times"]))
 

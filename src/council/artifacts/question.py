@@ -23,11 +23,8 @@ def pose(question: str, options: Sequence[str] = ()) -> Artifact:
     if choices:
         listed = zip(letters(choices), choices, strict=True)
         sections += ["## The options", "\n".join(f"{letter}. {text}" for letter, text in listed)]
-    wanted = "which option to take" if choices else "whether to go ahead"
-    sections += [
-        "## What is wanted",
-        f"Say {wanted}, on what evidence, and what would change that.",
-    ]
+    wanted = "The option to take" if choices else "An answer"
+    sections += ["## What is wanted", f"{wanted}, its evidence, and what would change it."]
     statement = "\n\n".join(sections) + "\n"
     within(statement.encode(), MAX_ARTIFACT_BYTES, "the question")
     name = one_line(mask(question)[0], 100)
