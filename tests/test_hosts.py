@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import asynccontextmanager
 
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
@@ -56,34 +57,70 @@ def test_oh_my_claudecode_is_not_shadowed(machine):
     assert skills == ["council", "council-ralph", "council-ralplan"]
 
 
+@asynccontextmanager
+async def mcp_client(project):
+    command = str(project.bin / "council")
+    server = StdioServerParameters(command=command, args=["mcp"], env=project.env, cwd=project.repo)
+    async with (
+        stdio_client(server, errlog=sys.__stderr__) as streams,
+        ClientSession(*streams) as it,
+    ):
+        await it.initialize()
+        yield it
+
+
+async def call(client, name, **arguments):
+    """The tool's JSON, or the text of its error."""
+    answer = await client.call_tool(f"council_{name}", arguments)
+    return answer.content[0].text if answer.is_error else json.loads(answer.content[0].text)
+
+
 @pytest.mark.anyio
 async def test_the_mcp_client_runs_a_council_that_outlives_it(project):
     gate = project.root / "gate"
     project.script(objects(SEATS, shell=f"until test -e {gate}; do sleep 0.05; done"))
-    server = StdioServerParameters(
-        command=str(project.bin / "council"), args=["mcp"], env=project.env, cwd=project.repo
-    )
+    async with mcp_client(project) as client:
+        run = (await call(client, "start", file="app.py"))["run_id"]
 
-    async def call(name, **arguments):
-        async with (
-            stdio_client(server, errlog=sys.__stderr__) as streams,
-            ClientSession(*streams) as client,
-        ):
-            await client.initialize()
-            tools = (await client.list_tools()).tools
-            assert len(tools) == 4
-            assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in tools) < 3000
-            answer = await client.call_tool(f"council_{name}", arguments)
-        return answer.content[0].text if answer.is_error else json.loads(answer.content[0].text)
+    async with mcp_client(project) as client:
+        early = await call(client, "wait", run_id=run, seconds=0)
+        gate.touch()
+        late = await call(client, "wait", run_id=run)
+        dismissal = await call(client, "dismiss", run_id=run, finding="F1", reason="Guarded")
+        cancelling = await call(client, "cancel", run_id=run)
 
-    refusal = await call("start", file=str(project.config))
-    run = (await call("start", file="app.py"))["run_id"]
+    assert early["state"] == "running"
+    assert late["verdict"] == "REJECT"
+    assert dismissal["dismissed"] == "F1"
+    assert cancelling["cancelled"] is False
 
-    assert "is not a file in" in refusal
-    assert (await call("wait", run_id=run, seconds=0))["state"] == "running"
 
-    gate.touch()
+@pytest.mark.anyio
+async def test_mcp_narrows_focuses_and_reuses_a_review(project):
+    project.commit({"src/new.py": "inside = 1\n", "docs/new.md": "Outside\n"})
+    wanted = {"commit": "HEAD", "paths": ["src"], "focus": "misnomers", "quick": True}
 
-    assert (await call("wait", run_id=run))["verdict"] == "REJECT"
-    assert (await call("dismiss", run_id=run, finding="F1", reason="Guarded"))["dismissed"] == "F1"
-    assert (await call("cancel", run_id=run))["cancelled"] is False
+    async with mcp_client(project) as client:
+        run = (await call(client, "start", **wanted))["run_id"]
+        result = await call(client, "wait", run_id=run)
+        again = await call(client, "start", **wanted, if_changed=True)
+
+    assert [file["path"] for file in result["artifact"]["left_out"]] == ["docs/new.md"]
+    assert again["run_id"] == run
+    assert ["misnomers" in asked["prompt"] for asked in project.calls()] == [True, True]
+
+
+@pytest.mark.anyio
+async def test_mcp_is_small_and_refuses_what_a_model_may_not_choose(project):
+    async with mcp_client(project) as client:
+        tools = (await client.list_tools()).tools
+        outside = await call(client, "start", file=str(project.config))
+        unknown = await call(client, "start", file="app.py", check="make")
+        elsewhere = await call(client, "start", pr="http://127.0.0.1:1/a/b/pull/1")
+
+    assert len(tools) == 4
+    assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in tools) < 4000
+    assert "is not a file in" in outside
+    assert "no argument `check`" in unknown
+    assert "integer" in elsewhere
+    assert not (project.repo / ".council").exists()

@@ -101,7 +101,7 @@ def test_a_cited_place_becomes_the_lines_around_it(quotes):
     (excerpt,) = cited(quotes, "./shop/report.py", 7)
 
     assert excerpt.path == "shop/report.py"
-    assert excerpt.line == 4
+    assert (excerpt.line, excerpt.lines_before) == (7, 3)
     assert excerpt.text.split("\n") == REPORT.splitlines()[3:]
 
 

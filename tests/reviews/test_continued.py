@@ -139,7 +139,7 @@ def test_a_run_that_came_with_the_repository_is_not_continued(branch):
     second = again(branch, if_changed=True)
 
     assert second.continues is None
-    assert second.usage.calls == 5
+    assert second.run_id != planted.run_id
 
 
 def test_a_file_is_continued_too(project):

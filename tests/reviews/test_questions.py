@@ -92,6 +92,7 @@ def test_a_question_with_options(project):
     assert ran.json["choice"] == "SQLite"
     assert ran.json["tally"]["approve"] == 4
     assert "# Problem statement" in project.calls()[0]["prompt"]
+    assert re.search(r"B\. +SQLite +4 seats", project.council("show").stdout)
 
 
 def test_to_choose_an_option_and_object_to_it_is_no_approval(project):
@@ -113,3 +114,13 @@ def test_every_stage_is_told_the_language(project):
     assert len(prompts) == 22
     assert all("in the language of the question" in prompt for prompt in prompts[:11])
     assert all("Write in Finnish" in prompt for prompt in prompts[11:])
+
+
+def test_a_quote_of_the_question_gives_no_file_its_line(project):
+    quoting = {"severity": "major", "title": "Unsafe", "quote": "Should we use pickle"}
+    findings = [quoting | {"path": "app.py", "line": 7}, quoting | {"title": "No gain is shown"}]
+    project.script({"stage": "review", "reply": review("object", *findings)})
+
+    result = council.review(question="Should we use pickle?")
+
+    assert {finding.place for finding in result.findings} == {"app.py:7", ""}

@@ -58,8 +58,9 @@ def test_cited_code_is_printed_for_round_2_and_the_person(project):
     project.commit({"report.py": "def empty_report():\n    return average([])  # no sales yet\n"})
     citing = {**EMPTY_LIST, "see": [{"path": "report.py", "line": 2}]}
 
-    convene(project, objects("contrarian", citing), related_bytes=0)
+    result = convene(project, objects("contrarian", citing), related_bytes=0)
 
+    assert [(cited.path, cited.line) for cited in result.findings[0].see] == [("report.py", 2)]
     assert "no sales yet" in last_prompt(project, stage="cross")
     assert "no sales yet" in project.council("show").stdout
 

@@ -11,7 +11,7 @@ from council.core.replies import Lookup
 from council.core.text import count, one_line, size
 
 MOST_AT_ONCE = 12
-_MOST_MATCHES = 60
+_MOST_MATCHES = 100
 _LONGEST_MATCH = 200
 # Kept back from each result, for its heading and for the notice that it was cut.
 _FRAME_BYTES = 160

@@ -23,17 +23,20 @@ class Excerpt(Record):
 
     path: str
     line: int
-    """The number of the first."""
+    """The line that was cited, or else the first."""
     text: str
+    lines_before: int = 0
+    """How many lines of `text` come before `line`."""
     reason: str = ""
     """Why it is shown, such as "calls save"."""
 
     def holds(self, path: str | None, line: int | None) -> bool:
-        return path == self.path and 0 <= (line or 0) - self.line <= self.text.count("\n")
+        first = self.line - self.lines_before
+        return path == self.path and 0 <= (line or 0) - first <= self.text.count("\n")
 
     @property
     def numbered(self) -> str:
-        lines = enumerate(self.text.split("\n"), self.line)
+        lines = enumerate(self.text.split("\n"), self.line - self.lines_before)
         return "\n".join(f"{number:>4} {text}".rstrip() for number, text in lines)
 
 

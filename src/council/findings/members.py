@@ -67,7 +67,6 @@ def _other_code(members: Sequence[Claim], anchor: Claim) -> list[Excerpt]:
     ]
     excerpts: list[Excerpt] = []
     for excerpt in [*cited, *quoted]:
-        middle = excerpt.line + excerpt.text.count("\n") // 2
-        if not any(kept.holds(excerpt.path, middle) for kept in excerpts):
+        if not any(kept.holds(excerpt.path, excerpt.line) for kept in excerpts):
             excerpts.append(excerpt)
     return excerpts[:MOST_EXCERPTS]

@@ -67,6 +67,10 @@ class QuoteFinder:
         found = self.locate(claim.quote or "", claim.path, claim.line, elsewhere)
         if found is None:
             return claim.copy_with(evidence="not_found")
+        names_a_file = claim.path is not None and claim.path in self._tree
+        if found.path is None and (names_a_file or self.artifact.kind == "question"):
+            # A line of a question or of a commit message is no line of the file that was named.
+            return claim.copy_with(line=claim.line if claim.path else None, evidence="quoted")
         return claim.copy_with(path=found.path or claim.path, line=found.line, evidence="quoted")
 
     def _with_excerpts(self, claim: Claim) -> Claim:
@@ -85,7 +89,7 @@ class QuoteFinder:
             text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
             for text in lines[first - 1 : line + _LINES_AROUND]
         )
-        return Excerpt(path=path, line=first, text="\n".join(shown), reason=f"line {line} is cited")
+        return Excerpt(path=path, line=line, text="\n".join(shown), lines_before=line - first)
 
     def _places_to_look(
         self, path: str | None, elsewhere: Sequence[str]

@@ -4,14 +4,11 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any
 from dataclasses import replace
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from council.core.text import one_line
-from council.settings.config import checked
-from council.settings.options import ReviewOptions, declarations
+from pathlib import Path
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -21,11 +18,14 @@ from council import __version__
 from council.artifacts.sources import Source, read_artifact
 from council.core.events import ignore
 from council.core.result import Result
+from council.core.text import one_line
 from council.errors import CouncilError
 from council.memory.lessons import judge
 from council.reviews.start import Invocation, create_run, plan_review
 from council.runs import control, watch
 from council.runs.folder import Run, find_run
+from council.settings.config import checked
+from council.settings.options import ReviewOptions, declarations
 
 LONGEST_WAIT = 40
 _MOST_FINDINGS = 20
@@ -136,10 +136,13 @@ class _StrictServer(MCPServer):
 def _with_options(start: Callable[..., str]) -> Callable[..., str]:
     """`start`, with a parameter for each option that is declared safe for a model to set."""
     parameters = [p for p in signature(start).parameters.values() if p.kind != p.VAR_KEYWORD]
-    for name, declared in declarations(ReviewOptions).items():
-        if declared.option.mcp:
-            hint = Annotated[declared.type | None, Field(description=declared.option.help)]
-            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint))
+    hints: dict[str, Any] = {
+        name: Annotated[declared.type | None, Field(description=declared.option.help)]
+        for name, declared in declarations(ReviewOptions).items()
+        if declared.option.mcp
+    }
+    for name, hint in hints.items():
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint))
 
     @wraps(start)
     def offered(**arguments: object) -> str:

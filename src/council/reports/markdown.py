@@ -72,6 +72,8 @@ def _council(result: Result) -> Iterator[str]:
         yield f"**Why:** {inline(wording.reason(result))}."
     if result.summary and not result.recommendation:
         yield f"**The chair ({inline(result.chair or '')}):** {inline(result.summary, unverified)}"
+    options = wording.options(result)
+    yield _section("Options", (f"- {key} {inline(text)} ({votes})" for key, text, votes in options))
     yield _section("Since the last review", _progress(result))
     yield from _findings(result)
     yield _section(

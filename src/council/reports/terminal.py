@@ -25,7 +25,6 @@ COLOURS = {
 }
 _FINDINGS_IN_FULL = 5
 _MOST_FINDINGS = 20
-_MOST_CITED_LINES = 7
 _MOST_CAVEATS = 12
 
 Cell = str | Text
@@ -55,6 +54,7 @@ def _council(result: Result) -> Iterator[RenderableType]:
     if result.summary and not result.recommendation:
         yield from (Text(), _said(f"Chair: {result.summary}", result, limit=1500))
     yield from _answers(result)
+    yield from _section("Options", wording.options(result))
     yield from _section(
         f"Since the last review: {wording.since_last_review(result)}",
         [
@@ -169,9 +169,11 @@ def _particulars(finding: Finding, outcome: Result | LoopResult) -> Iterator[Tex
     if finding.detail:
         yield _said(finding.detail, outcome, limit=400)
     for cited in finding.see:
-        yield plain(f"see {cited.path}:{cited.line}", "cyan")
-        for line in cited.numbered.split("\n")[:_MOST_CITED_LINES] if cited.text else []:
-            yield Text(printable(line).expandtabs(4)[:140], "dim")
+        # The lines around it are in the synthesis and on the page.
+        line = "".join(cited.text.split("\n")[cited.lines_before :][:1])
+        yield Text.assemble(
+            plain(f"see {cited.path}:{cited.line}", "cyan"), " ", plain(line, "dim", 100)
+        )
     if finding.fix:
         yield Text.assemble(("Fix: ", "green"), _said(finding.fix, outcome, limit=1000))
     for view, why in wording.doubts(finding):

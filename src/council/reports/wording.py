@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
+from council.core.choices import letters
 from council.core.findings import Finding
 from council.core.loop_result import Iteration, LoopResult
 from council.core.replies import SEVERITIES
@@ -13,7 +14,7 @@ from council.core.text import count, dollars, one_line
 from council.core.usage import Usage
 
 _WORKFLOW_COMMAND = re.compile(r"(?m)(^\s*:)(?=:)|(##)(?=\[)")
-_MOST_PATHS = 6
+_MOST_PATHS = 3
 
 
 def heading(result: Result) -> str:
@@ -143,7 +144,16 @@ def position(seat: SeatResult, result: Result) -> str:
         return "answered"
     moved = f"{seat.blind_vote} → " if seat.blind_vote != seat.vote else ""
     because = f" ({', '.join(seat.because)})" if moved and seat.because else ""
-    return f"{moved}{seat.vote}{because}" + (f", chose {seat.choice}" if seat.choice else "")
+    chose = f", chose {one_line(seat.choice, 40)}" if seat.choice else ""
+    return f"{moved}{seat.vote}{because}{chose}"
+
+
+def options(result: Result) -> list[tuple[str, str, str]]:
+    """Each with its letter, by which seats and chair refer to it, and its votes."""
+    lettered = zip(letters([each.option for each in result.options]), result.options, strict=True)
+    return [
+        (f"{letter}.", each.option, count(len(each.seats), "seat")) for letter, each in lettered
+    ]
 
 
 def reading(seat: SeatResult) -> str | None:
