@@ -1,8 +1,10 @@
 """The seat of the agent that runs council: `self`."""
 
 import json
+import re
 from pathlib import Path
 
+from support.model_server import OTHER_FILE
 from support.replies import EMPTY_LIST, objects, review
 
 REPLIES = {
@@ -30,3 +32,20 @@ def test_the_caller_hands_in_its_review_before_it_sees_another_and_then_chairs(p
 
     assert ran.code == 11
     assert ran.json["summary"] == "Mine."
+
+
+def test_the_caller_is_shown_the_tree_and_can_look_things_up(project):
+    project.commit(OTHER_FILE)
+    seats = ("--seats", "self,alpha", "--perspectives", "none")
+    first = project.council("review", "app.py", *seats, "--json").json["turn"]
+    tree = re.search(r"The tree under review is in (\S+)\.", Path(first["prompt"]).read_text())[1]
+
+    Path(first["reply"]).write_text(f'{{"look": [{{"path": "other.py"}}]}}\n{first["marker"]}\n')
+    second = project.council("wait", "--json").json["turn"]
+    shown, in_the_tree = Path(second["prompt"]).read_text(), Path(tree, "other.py").read_text()
+    Path(second["reply"]).write_text(f"{json.dumps(review('approve'))}\n{second['marker']}\n")
+    ran = project.council("wait")
+
+    assert in_the_tree == OTHER_FILE["other.py"]
+    assert in_the_tree in shown
+    assert ran.code == 0

@@ -9,6 +9,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from support.machine import HERDR_SETTINGS, PROJECT, REAL_HERDR
+from support.model_server import OTHER_FILE
 from support.panes import asked, install_pane_agents
 from support.replies import seat
 
@@ -48,6 +49,17 @@ def test_a_council_and_its_followup_share_their_panes(project, folder):
         splits = [call for call in logged(folder, "calls") if call[1] == "split"]
         assert [call[4] for call in splits] == ["right", "down", "down"]
         assert all("--no-focus" in call for call in splits)
+
+
+def test_a_seat_in_a_pane_completes_a_look_up(project, folder):
+    project.commit(OTHER_FILE)
+    (folder / "claude.fault").write_text("looks")
+
+    ran = review_in_panes(project, "--seats", "claude,codex")
+
+    assert ran.code == 0, ran
+    assert seat(ran.json, "claude")["read"] == ["other.py"]
+    assert asked(folder, "claude") == ["review", "review"]
 
 
 @pytest.mark.parametrize(

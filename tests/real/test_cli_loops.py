@@ -27,8 +27,10 @@ def two_tries_at_each_step(name):
         if "# Your task: implement" in text and not request.tool_results:
             fix = "sed -i 's/len(numbers)/(len(numbers) or 1)/' app.py"
             return shell_call(name, "echo Notes > NOTES.md" if EMPTY_LIST["title"] in text else fix)
+        if request.stage == "review" and "This was reviewed before" in text:
+            return reply(review("approve", earlier=[{"finding": "F1", "resolved": True}]))
         doubts = any(f"perspective is {seat}." in text for seat in DOUBTERS)
-        if request.stage == "review" and doubts and "This is a re-review" not in text:
+        if request.stage == "review" and doubts:
             return reply(review("object", EMPTY_LIST))
         return good_council(request)
 
@@ -37,7 +39,7 @@ def two_tries_at_each_step(name):
 
 @pytest.mark.parametrize(
     ("name", "flags"),
-    [("claude", ["--council"]), ("codex", ["--council"]), *((name, []) for name in CLIS)],
+    [(name, ["--council"] if name in ("claude", "codex") else []) for name in CLIS],
 )
 def test_a_real_cli_plans_and_implements_from_a_failing_test_to_approval(project, name, flags):
     project.commit({"check.py": "from app import average\nassert average([]) == 0\n"})

@@ -1,7 +1,7 @@
 """A scripted agent CLI for a pane: it reads council's messages from its terminal, and writes files.
 
 Arguments: a folder, and the agent's name. The folder's file `<name>.fault`, if there is one, holds
-`limit`, `crash`, `unfinished` or `dialog`.
+`limit`, `crash`, `unfinished`, `dialog` or `looks`.
 """
 
 import json
@@ -32,7 +32,8 @@ for message in filter(str.strip, sys.stdin):
     if fault == "limit":
         print("You've hit your usage limit.", flush=True)
         continue
-    Path(reply).write_text(
-        f"{json.dumps(REPLIES[stage])}\n{'' if fault == 'unfinished' else marker}\n"
-    )
+    prompt = Path(re.search(r"Read all of (\S+)", message)[1]).read_text()
+    looks = fault == "looks" and "only_a_look_up_shows" not in prompt
+    said = {"look": [{"path": "other.py"}]} if looks else REPLIES[stage]
+    Path(reply).write_text(f"{json.dumps(said)}\n{'' if fault == 'unfinished' else marker}\n")
     print("Written.\nready>", flush=True)
