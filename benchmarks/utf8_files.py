@@ -23,11 +23,7 @@ BATCH_BYTES = 8_000_000
 
 def utf8_files(folder):
     for path in sorted(folder.rglob("*")):
-        if (
-            path.is_file()
-            and not path.is_symlink()
-            and path.stat().st_size < MAX_ARTIFACT_BYTES / 2
-        ):
+        if path.is_file() and not path.is_symlink() and path.stat().st_size <= MAX_ARTIFACT_BYTES:
             data = path.read_bytes()
             try:
                 if data.decode("utf-8-sig").strip():

@@ -11,7 +11,7 @@ PLAIN_DIFF = "--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-safe()\n+unsafe()\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("text", ["# Plan\nThe café opens at nine — naïvely.\n", PLAIN_DIFF])
 def test_a_file_reads_the_same_however_it_was_saved(machine, text, encoding, newline):
     machine.write("plan.md", text.replace("\n", newline).encode(encoding))
@@ -25,6 +25,16 @@ def test_valid_utf8_is_always_read_as_utf8(machine, text):
 
     assert read("note.txt").text == text
     assert f"+{text.splitlines()[-1]}\n" in read().text
+
+
+def test_mixed_line_ends_in_a_patch_are_no_part_of_a_files_name(machine):
+    header = "diff --git a/app.py b/app.py\r\n--- a/app.py\r\n+++ b/app.py\r\n"
+    machine.write("change.diff", f"{header}@@ -1 +1 @@\n-safe()\n+unsafe()\r\n")
+
+    text = read("change.diff").text
+
+    assert "+++ b/app.py\n" in text
+    assert "+unsafe()<U+000D>\n" in text
 
 
 def test_a_plan_has_line_numbers(machine):

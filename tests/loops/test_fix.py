@@ -165,3 +165,16 @@ def test_a_finding_that_went_unanswered_can_be_dismissed(topic):
     topic.council("dismiss", second["run_id"], "F2", "--reason", "A short-lived script")
 
     assert chosen() == ["F1"]
+
+
+@pytest.mark.parametrize("paths", [["app.py"], ["app.py", "README"], ["."]])
+def test_where_files_are_reviewed_whole_no_other_work_goes_unseen(topic, paths):
+    topic.commit()
+    topic.council("review", *paths)
+    topic.script(executor_runs("echo '# mended' >> app.py; echo 'import risk' > helper.py"))
+
+    ran = topic.council("fix")
+
+    assert ran.code == 0
+    assert "def average" in last_prompt(topic, "review")
+    assert "+import risk" in last_prompt(topic, "review")

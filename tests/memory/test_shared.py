@@ -77,6 +77,15 @@ def test_the_format_is_read_and_written_as_in_the_sample(project):
     assert file.read_text() == SAMPLE
 
 
+def test_an_entry_is_added_to_a_file_that_has_no_final_newline(project):
+    project.write(SHARED_FILE, SAMPLE.rstrip())
+    (dismissal,) = shared_dismissals(project.repo)
+
+    update_shared(project.repo, remove=lambda _: False, add=dismissal)
+
+    assert len(shared_dismissals(project.repo)) == 2
+
+
 def test_any_text_survives_the_file(project):
     reason = 'He said """no""" \\ \x1b \'\'\' é'
     code = 'x = """\n\t[[dismissed]]\\\n"""'

@@ -39,6 +39,8 @@ def uncommitted(root: Path, since: str | None = None, scope: Scope = EVERYTHING)
         "tree and is what `git commit` would take. Review it with --staged"
     ] * bool(restaged)
     advice = "Name a file, or use --commit HEAD or --base BRANCH"
+    if scope.paths:
+        advice = "Check the paths, or leave out --base to review them whole"
     if restaged:
         advice = f"Only the staged version of {listed(restaged)} differs: use --staged"
     artifact = _change(root, base, snapshot.tree, name, scope, snapshot.skipped)

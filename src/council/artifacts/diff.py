@@ -78,6 +78,7 @@ def split_files(data: bytes) -> list[bytes]:
 
 def diff_text(data: bytes) -> str:
     """Line by line, since each file, and each side of a file, can have an encoding of its own."""
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     lines = b"".join(map(_with_unix_line_ends, split_files(data))).split(b"\n")
     return "\n".join(map(to_text, lines))
 
@@ -85,8 +86,8 @@ def diff_text(data: bytes) -> str:
 def _with_unix_line_ends(piece: bytes) -> bytes:
     """If a file's rows end in both ways, that may be the change, so it is kept."""
     rows = piece.partition(b"\n@@")[2].partition(b"\n")[2]
-    is_mixed = b"\r\n" in piece and _UNIX_ROW.search(rows)
-    return piece if is_mixed else piece.replace(b"\r\n", b"\n")
+    kept = rows if b"\r\n" in rows and _UNIX_ROW.search(rows) else b""
+    return piece.removesuffix(kept).replace(b"\r\n", b"\n") + kept
 
 
 def git_header(path: str) -> str:
@@ -180,7 +181,7 @@ def _take_fact(file: FileDiff, line: str) -> None:
 
 def _named_file(old: str, new: str) -> FileDiff:
     """The file of a `---` line and a `+++` line."""
-    old, new = (_unquoted(name.partition("\t")[0]) for name in (old, new))
+    old, new = (_unquoted(name.partition("\t")[0].rstrip("\r")) for name in (old, new))
     prefixed = old.startswith(("a/", "/dev/null")) and new.startswith(("b/", "/dev/null"))
     names = [name[2:] if prefixed else name for name in (old, new) if name != "/dev/null"] or [""]
     return FileDiff(path=names[-1], old_path=names[0], deleted=new == "/dev/null")

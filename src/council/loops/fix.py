@@ -56,8 +56,8 @@ def build_fix_spec(
             "your uncommitted changes are committed first, apart from the fixes. To have all of it "
             f"uncommitted again afterwards: git reset {start[:10]}"
         )
-    is_file = artifact.kind == "file"
-    since = None if is_file else artifact.since or artifact.base or start
+    paths = _whole_paths(artifact)
+    since = None if paths else artifact.since or artifact.base or start
     task = f"Fix {count(len(chosen), 'finding')} of the review {run.id} ({artifact.name})"
     return LoopSpec(
         kind="fix",
@@ -80,7 +80,7 @@ def build_fix_spec(
             tree=artifact.tree,
             branch=branch,
             since=since,
-            file=artifact.path if is_file else None,
+            paths=paths,
             uncommitted=uncommitted,
         ),
         warnings=warnings,
@@ -132,16 +132,23 @@ def _require_same_work(run: Run, artifact: Artifact, branch: str, root: Path) ->
                 f"{run.id} reviewed {artifact.series or artifact.name}, and you are on {branch}. "
                 "Switch to what it reviewed, or name another run: `council runs` lists them"
             )
-    elif artifact.kind != "file" or not _is_committable(artifact.path, root):
+    elif not (paths := _whole_paths(artifact)) or not all(_is_committable(p, root) for p in paths):
         raise CouncilError(
             f"{run.id} reviewed {one_line(artifact.name, 60)}, which is neither a change nor a "
             "file of this repository. Name another run: `council runs` lists them"
         )
 
 
-def _is_committable(path: str | None, root: Path) -> bool:
+def _whole_paths(artifact: Artifact) -> tuple[str, ...]:
+    """The files and folders that were reviewed whole. None were, in a change or a question."""
+    if artifact.whole_files:
+        return artifact.paths or (".",)
+    return (artifact.path,) if artifact.kind == "file" and artifact.path else ()
+
+
+def _is_committable(path: str, root: Path) -> bool:
     listing = ("--literal-pathspecs", "ls-files", "--cached", "--others", "--exclude-standard")
-    if path is None or Path(path).is_absolute():
+    if Path(path).is_absolute():
         return False
     return bool(git_text(*listing, "--", path, cwd=root))
 

@@ -5,6 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from council.artifacts.changes import between
+from council.artifacts.diff import parse_diff, stub
+from council.artifacts.paths import LOCK_FILES, matcher
+from council.artifacts.scope import Scope
 from council.artifacts.sources import Source, read_artifact
 from council.calls.parsing import parse_reply
 from council.calls.question import NoAnswer
@@ -127,7 +130,7 @@ class _Ralph:
 
     async def _submit(self, number: int) -> None:
         loop = self._loop
-        for sign in self._weakened_tests()[:5]:
+        for sign in weakened_tests(self._work())[:5]:
             loop.warn(f"a test may have been weakened: {sign}")
         if ignored := self._work_branch.checked.ignored:
             names = one_line(", ".join(ignored), 200)
@@ -168,27 +171,42 @@ class _Ralph:
             criteria = render("loop/criteria", stories=stories, with_coverage=True)
             documents.append(Document(name="the acceptance criteria", text=criteria))
         for name, lines in (
-            ("tests that were deleted or weakened", self._weakened_tests()),
+            ("tests that were deleted or weakened", weakened_tests(self._work())),
             ("ignored files, written but not committed", self._work_branch.checked.ignored),
         ):
             if lines:
                 documents.append(Document(name=name, text="\n".join(lines[:40])))
+        if elsewhere := self._work_elsewhere():
+            documents.append(Document(name="the agent's changes to other files", text=elsewhere))
         return Submission(self._artifact(), documents)
 
     def _artifact(self) -> Artifact:
         """`fix` reads what `council review` would, so that its approval stands for that review."""
         spec = self._loop.spec
         if fix := spec.fix:
-            source = Source(paths=(Path(fix.file),)) if fix.file else Source(base=fix.since)
+            source = Source(paths=tuple(map(Path, fix.paths)), base=fix.since)
             return read_artifact(source, spec.root)
         return between(spec.root, spec.base, self._commit, f"the branch {self._branch.name}")
 
-    def _weakened_tests(self) -> list[str]:
-        """In the executor's own work."""
+    def _work(self) -> str:
+        """The diff of all that the executor has done."""
         start = self._work_branch.first_commit
         if self._branch.tree_of(start) == self._tree:
-            return []
-        return weakened_tests(between(self._branch.folder, start, self._commit, "the work").text)
+            return ""
+        return between(self._branch.folder, start, self._commit, "the work").text
+
+    def _work_elsewhere(self) -> str:
+        """Where files are reviewed whole, the rest of the work would otherwise pass unseen."""
+        fix = self._loop.spec.fix
+        if not (fix and fix.paths) or "." in fix.paths:
+            return ""
+        scope, is_lock_file = Scope(fix.paths), matcher(LOCK_FILES)
+        others = (file for file in parse_diff(self._work()) if not scope.covers(file.path))
+        return "".join(
+            stub(file.path, "a lock file") if is_lock_file(file.path) else file.text
+            for file in others
+            if file.path
+        )
 
     @property
     def _merge_command(self) -> str | None:
@@ -212,6 +230,8 @@ class _Ralph:
     def _standing(self) -> str:
         record = self._loop.record
         last = f"Last: {record.history[-1].outcome}"
-        if any(not c.passed and c.command in record.failed_before for c in record.checks):
-            return f"{last}. That check failed before any work: mend it, or leave it out of --check"
+        for check in record.checks:
+            if not check.passed and check.command in record.failed_before:
+                advice = "failed before any work: mend it, or leave it out of --check"
+                return f"{last}. `{one_line(check.command, 80)}` {advice}"
         return last

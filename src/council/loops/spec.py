@@ -28,8 +28,8 @@ class FixSpec(Record):
     branch: str
     since: str | None = None
     """What `review --base` would be given to read the whole change."""
-    file: str | None = None
-    """The file, if one was reviewed whole."""
+    paths: tuple[str, ...] = ()
+    """The files and folders, if they were reviewed whole."""
     uncommitted: list[str] = []
     """The person's own changes, which are committed before the executor begins."""
 

@@ -103,7 +103,7 @@ def update_shared(root: Path, remove: Callable[[Memory], bool], add: Memory | No
         removed = [at for at, entry in enumerate(entries) if remove(entry.as_memory())]
         if add is None and not removed:
             return
-        document = tomlkit.parse(text if text.strip() else _NEW_FILE)
+        document = tomlkit.parse(f"{text.rstrip()}\n" if text.strip() else _NEW_FILE)
         if not entries:
             document.pop("dismissed", None)
         for at in reversed(removed):

@@ -25,7 +25,10 @@ def to_text(data: bytes) -> str:
 def decode(data: bytes) -> str | None:
     """The text with Unix line ends, or None if the bytes are not text."""
     text = to_text(data)
-    return None if _is_binary(text) else text.replace("\r\n", "\n")
+    if _is_binary(text):
+        return None
+    # A lone carriage return ends a line only in a file that has no other line end.
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def _is_binary(text: str) -> bool:
