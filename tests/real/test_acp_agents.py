@@ -9,7 +9,7 @@ from council.agents.protocol import AgentError
 from support.machine import PROJECT
 from support.model_server import OTHER_FILE, Answer, ModelServer, ToolCall, error, looks_once
 from support.providers import ask_once, request
-from support.real_clis import install_real
+from support.real_clis import install_real, write_home
 from support.replies import APP
 
 pytestmark = [pytest.mark.real, pytest.mark.anyio]
@@ -153,12 +153,17 @@ async def test_qwen_without_a_login_says_how_to_log_in(project, server, monkeypa
     assert raised.value.kind == "auth"
 
 
-async def test_qwen_is_given_the_output_limit(project, server):
-    project.config.write_text("[agents.qwen]\nmax_output_tokens = 4321")
+async def test_qwen_is_given_the_output_limit_and_the_effort(project, server):
+    # It offers a choice of effort only for a model that its own settings list.
+    model = {"id": "gpt-5.4", "envKey": "OPENAI_API_KEY", "baseUrl": f"{server.url}/v1"}
+    write_home(project, ".qwen/settings.json", {"modelProviders": {"openai": [model]}})
+    entry = '[agents.qwen]\nmodel = "gpt-5.4"\nmax_output_tokens = 4321\neffort = "low"'
+    project.config.write_text(entry)
 
     await ask(project, "qwen")
 
     assert server.requests[0].body["max_tokens"] == 4321
+    assert server.requests[0].body["reasoning_effort"] == "low"
 
 
 async def test_copilot_is_given_the_model_and_the_effort(project, server):

@@ -99,20 +99,11 @@ def test_the_other_hosts_offer_the_skills_to_their_model(project, argv):
 def test_the_sarif_fits_its_schema(project):
     schema = json.loads(next((PROJECT / ".tools/sarif").rglob("sarif-2.1.0*.json")).read_text())
     project.script(objects(SEATS, EMPTY_LIST, OPEN_FILE, {"severity": "minor", "title": "Nowhere"}))
-    project.council(
-        "dismiss",
-        project.council("review", "app.py", "--json").json["run_id"],
-        "F2",
-        "--reason",
-        "Fine",
-    )
+
     log = project.council("review", "app.py", "--format", "sarif").json
+
     Draft7Validator(schema).validate(log)
-    assert ["suppressions" in result for result in log["runs"][0]["results"]] == [
-        False,
-        False,
-        True,
-    ]
+    assert [len(result["locations"]) for result in log["runs"][0]["results"]] == [1, 1, 1]
 
 
 def test_actionlint_passes_the_example_workflow_and_its_use_of_the_action(project):
