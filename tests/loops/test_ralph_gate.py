@@ -89,6 +89,14 @@ def test_a_check_cannot_pass_on_an_ignored_file(project):
     assert "written but not committed" in last_prompt(project, "review")
 
 
+@pytest.mark.parametrize(("folder", "status"), [("lib", "stalled"), ("dist", "approved")])
+def test_with_no_check_ignored_source_is_not_approved_but_a_build_may_be(project, folder, status):
+    project.commit({".gitignore": "lib/\ndist/\n"})
+    writes = executor_runs(f"mkdir -p {folder}; touch {folder}/core.js built.txt")
+
+    assert ralph(project, writes, flags=[]).json["status"] == status
+
+
 @pytest.mark.parametrize(
     "then", ["true", "git add .; git commit -qm x; cd ..; git add -A; git commit -qm y"]
 )

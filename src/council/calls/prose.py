@@ -16,11 +16,11 @@ _PLAIN_OBJECTION = re.compile(
     r"|request(?:ing)? changes|vote (?:to )?\**(?:object|reject|against|no\b)"
     r"|(?:cannot|can't|can not|do not|don't|won't|will not) (?:approve|sign off))"
     r"|(?<!blind )(?<!first )(?<!earlier )(?<!initial )(?<!previous )(?<!original )(?<!1 )"
-    r"\b(?:vote|verdict)(?:[\"'*]{0,3} ?[:=>]| is| to)[\s\"'*:]{0,8}"
+    r"\b(?:vote|verdict|final (?:answer|decision))(?:[\"'*]{0,3} ?[:=>]| is| to)[\s\"'*:]{0,8}"
     rf"(?:{_OBJECTING})\b(?! ?\|)"
     rf"|^[#*> ]{{0,8}}(?:object|reject(?:ed)?|request[ _]changes|changes requested)[*.! ]{{0,8}}$"
     rf"|\b(?:{_WORK}|this) (?:must|should|can) ?not be (?:merged|approved|shipped)"
-    r"|(?:^|(?<=[.!:] ))\**(?:do not|don't) (?:merge|ship)(?: this| it| yet)?\**(?:[.:!,]|$)",
+    r"|(?:^|(?<=[.!:;] ))\**(?:do not|don't) (?:merge|ship)(?: this| it| yet)?\**(?:[.:!,]|$)",
     _FLAGS,
 )
 _LIKELY_OBJECTION = re.compile(

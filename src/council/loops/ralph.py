@@ -121,6 +121,12 @@ class _Ralph:
         if self._tree in (self._branch.tree_of(self._loop.spec.base), self._reviewed_tree):
             nothing = "changed only ignored files" if checked.ignored else "changed nothing"
             return f"the executor failed: {crash}" if crash else f"the executor {nothing}"
+        # A check shows whether the branch works without it. With none, nothing does.
+        if checked.ignored_source and not record.checks:
+            return (
+                f"git ignores {checked.ignored_source[0]}, so that code is not on the branch. "
+                "Move it or change .gitignore, or delete it if the work does not need it"
+            )
         failing = [check for check in record.checks if not check.passed]
         # What failed from the start must not cost the person a review of the work that was done.
         is_excused = is_final and all(check.command in record.failed_before for check in failing)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from council.artifacts.paths import SOURCE_FILES, matcher
 from council.calls.question import NoAnswer
 from council.core.events import Note
 from council.core.findings import Measurement
@@ -28,6 +29,7 @@ _INSTALLED = {".venv", "venv", "node_modules"}
 _TOOL_OUTPUT = re.compile(
     r"(^|/)(\.[^/]+|__pycache__|node_modules|venv|[^/]+\.(egg-info|pyc|log))(/|$)"
 )
+_BUILD_OUTPUT = re.compile(r"(^|/)(build|dist|out|target|obj|coverage|htmlcov|env|vendor)/")
 
 
 class _Worked(Record):
@@ -52,6 +54,8 @@ class Checked(Record):
     """Repositories inside the work tree, whose files could not be committed."""
     ignored: list[str] = []
     """What the executor wrote and git ignores."""
+    ignored_source: list[str] = []
+    """Those of them that hold source code, and are not where builds are written."""
 
 
 class WorkBranch:
@@ -164,16 +168,23 @@ class WorkBranch:
             body = ["These changes were made between two steps of the loop."]
             message = commit_message(subject_of_paths(self._uncommitted), body, loop.run.id)
             commit = branch.commit(message, self._leftovers)
-            ignored = set(branch.ignored_paths()) - set(self._entered.ignored)
+            new = set(branch.ignored_paths()) - set(self._entered.ignored)
+            ignored = sorted(path for path in new if not _TOOL_OUTPUT.search(path))
             return self.checked.copy_with(
                 commit=commit,
                 checks=await self._run_checks(commit),
                 nested=branch.nested_repositories(self._leftovers),
-                ignored=sorted(one_line(path) for path in ignored if not _TOOL_OUTPUT.search(path)),
+                ignored=[one_line(path) for path in ignored],
+                ignored_source=[one_line(path) for path in ignored if self._holds_source(path)],
             )
 
         self.checked = await loop.run.once(f"checks-{key}", Checked, measure)
         loop.update(checks=self.checked.checks)
+
+    def _holds_source(self, name: str) -> bool:
+        path, is_source = self.branch.folder / name, matcher(SOURCE_FILES)
+        files = path.rglob("*") if path.is_dir() else [path]
+        return not _BUILD_OUTPUT.search(name) and any(is_source(file.name) for file in files)
 
     async def _run_checks(self, commit: str) -> list[Measurement]:
         """In a fresh copy of the commit, so that nothing outside it can make them pass."""
