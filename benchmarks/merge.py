@@ -2,7 +2,8 @@
 
 python benchmarks/merge.py DATA_FOLDER
 
-The folder holds `findings.jsonl`, in the form that docs/findings.md describes.
+The folder holds `findings.jsonl`, each line of which is
+{"golden": [...], "reviews": {TOOL: [{"text": ..., "golden": [ids]}]}}.
 """
 
 import argparse

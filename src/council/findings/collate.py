@@ -11,7 +11,7 @@ from council.core.rounds import Round
 from council.findings.members import EVIDENCE_ORDER, new_finding, with_members, worst
 from council.findings.merge import absorb, merge
 
-# How often a finding raised by one to five reviewers was a known defect: docs/findings.md.
+# How often a finding raised by one to five reviewers was a known defect, in recorded reviews.
 _LIKELIHOOD = (0.14, 0.35, 0.64, 0.81, 0.87)
 # A lone blocker ranks between a major finding of two families and one of three.
 _HARM: dict[Severity, int] = {"blocker": 20, "major": 7, "minor": 1}

@@ -11,7 +11,7 @@ from council.core.findings import Claim, Finding
 from council.findings.words import COMMONPLACE, identifiers, prose_words, words
 
 SAME_DEFECT = 0.28
-"""Chosen on recorded reviews: docs/findings.md."""
+"""Chosen on recorded reviews: docs/benchmarks.md."""
 SAME_AGAIN = 0.4
 """Across reviews. It is higher, since a wrong match hides a new defect behind an old one."""
 
