@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from support.machine import finish, wait_until
+from support.replies import APP
 
 pytestmark = pytest.mark.real
 QUICK = ("--perspectives", "none", "--chair", "none")
@@ -75,3 +76,23 @@ def test_fifty_artifacts_survive_the_loss_of_a_worker(project, cluster):
 def test_five_hundred_artifacts_go_through_a_batch(project):
     ran = project.council("batch", *plans(project, 500), *QUICK)
     assert (ran.code, len(ran.stdout.splitlines())) == (0, 500)
+
+
+def test_a_worker_that_lacks_the_repository_is_sent_the_tree(project, cluster):
+    address, _ = cluster
+    caller = "def report(marks):\n    return average(marks)\n"
+    project.commit({"AGENTS.md": "Never round money.\n", "report.py": caller})
+    project.commit({"app.py": APP.replace("total / ", "total // ")})
+    project.script({"seat": "contrarian", "times": 1, "reply": {"look": [{"path": "report.py"}]}})
+    # Only the command knows where the objects are, so to a worker this clone has none.
+    objects = (project.repo / ".git/objects").rename(project.root / "objects")
+    (project.repo / ".git/objects").mkdir()
+    env = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(objects)}
+
+    ran = project.council("batch", "--commits", "HEAD^..", "--scheduler", address, env=env)
+
+    first, second = (call["prompt"] for call in project.calls(seat="contrarian"))
+    assert ran.code == 0, ran
+    assert "Never round money." in first
+    assert "def report(marks):" in first
+    assert "report.py, lines 1 to 2 of 2" in second

@@ -86,6 +86,15 @@ def between(
     return artifact.copy_with(head=end, intent=commit_messages(root, base, end))
 
 
+def of_merge(root: Path, commit: str, automatic: str) -> Artifact:
+    """What a merge changes in `automatic`, the tree that git makes of its parents unaided."""
+    name, parent = f"what merge {commit[:10]} adds of its own", first_parent(root, commit)
+    artifact = _change(root, automatic, tree_of(root, commit) or commit, name, EVERYTHING)
+    return artifact.copy_with(
+        base=parent, head=commit, intent=commit_messages(root, parent, commit)
+    )
+
+
 def changes_since(root: Path, earlier: Subject, now: Artifact) -> str | None:
     """A masked diff from the earlier review's tree to this one, or None if it cannot be made.
 

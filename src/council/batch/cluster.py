@@ -9,7 +9,9 @@ from typing import Any
 
 import anyio
 
+from council.artifacts.objects import for_reading, tree_of
 from council.batch.item import BatchItem
+from council.batch.store import Store
 from council.calls.journal import calls_in
 from council.core.events import ignore
 from council.core.result import Result
@@ -17,11 +19,14 @@ from council.core.text import one_line
 from council.errors import CouncilError
 from council.reviews.engine import run_review
 from council.reviews.result_builder import save_outcome
+from council.reviews.spec import ReviewSpec
 from council.runs.control import Limits
-from council.runs.folder import RESULT_FILE, Run
+from council.runs.folder import RESULT_FILE, RUN_FILE, Run
 from council.runs.manifest import amend
+from council.system.git import git
 
 Files = dict[str, bytes]
+_SHA1_DIGITS = 40
 
 
 class _Allowances:
@@ -64,6 +69,9 @@ async def on_cluster(
                     limit,
                 )
                 files = await client.submit(_run_on_worker, *arguments, pure=False)
+                if files is None:
+                    trees = await anyio.to_thread.run_sync(_packed_trees, item)
+                    files = await client.submit(_run_on_worker, *arguments, trees, pure=False)
             except Exception as error:
                 allowances.settle(allowance, allowance or 0)
                 raise CouncilError(
@@ -95,19 +103,49 @@ async def _connect(address: str) -> Any:
 
 
 def _run_on_worker(
-    item_json: str, run_id: str, files: Files, calls_at_once: int | None, max_cost: float | None
-) -> Files:
+    item_json: str,
+    run_id: str,
+    files: Files,
+    calls_at_once: int | None,
+    max_cost: float | None,
+    trees: bytes | None = None,
+) -> Files | None:
+    """None if it must be sent the trees, since this machine does not have them."""
     item = BatchItem.model_validate_json(item_json)
+    tree = item.artifact.tree
     with tempfile.TemporaryDirectory(prefix="council-") as scratch:
         run = Run(run_id, Path(scratch, "runs", run_id))
-        if not item.root.is_dir():
+        if not item.root.is_dir() or (tree and not tree_of(item.root, tree)):
             if item.settings.check or item.settings.reproduce:
-                raise CouncilError(f"--check and --reproduce need {item.root} on every worker")
-            item = item.copy_with(root=Path(scratch))
+                raise CouncilError(
+                    f"--check and --reproduce need {item.root}, with this change, on every worker"
+                )
+            if tree and trees is None:
+                return None
+            item = item.copy_with(root=_root_with(Path(scratch, "project"), tree, trees))
         _unpack(run, files)
+        if stored := run.load(RUN_FILE, ReviewSpec):
+            run.save(RUN_FILE, stored.copy_with(root=item.root))
         item.save_in(run, item.council(calls_at_once))
         anyio.run(run_review, run, ignore, Limits(max_cost, item.settings.timeout))
         return _pack(run)
+
+
+def _packed_trees(item: BatchItem) -> bytes:
+    """The tree under review and the one before it, with no history."""
+    wanted = "".join(
+        f"{tree}\n" for tree in (item.artifact.tree, item.artifact.tree_before) if tree
+    )
+    asked = ("pack-objects", "--revs", "--stdout", "--quiet")
+    return git(*asked, cwd=item.root, stdin=wanted.encode(), env=for_reading())
+
+
+def _root_with(folder: Path, tree: str | None, trees: bytes | None) -> Path:
+    folder.mkdir()
+    if tree and trees:
+        Store.made_in(folder, "sha1" if len(tree) == _SHA1_DIGITS else "sha256")
+        git("index-pack", "--stdin", cwd=folder, stdin=trees)
+    return folder
 
 
 def _store_result(run: Run, files: Files) -> Result:

@@ -1,17 +1,13 @@
-"""Cases from history: a fix reversed has a known defect, and the fix is its clean twin."""
+"""The bug fixes in a repository's history, and the commits that their messages blame."""
 
-import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-from council.artifacts.diff import parse_diff
-from council.artifacts.paths import ROUTINE_FILES, SOURCE_FILES, matcher
-from council.errors import CouncilError
-from council.system.git import GitError, git, git_text
-from council.system.text import decode
+from council.artifacts.revisions import find_commit
+from council.system.git import git, git_or_none
+from council.system.text import to_text
 
 _FIX = re.compile(r"\b(fix(es|ed)?|bug(fix)?|hotfix|regression)\b", re.IGNORECASE)
 _COSMETIC = re.compile(
@@ -19,96 +15,67 @@ _COSMETIC = re.compile(
     r"|mypy|flake8|ruff|warnings?|revert|tests?|ci|build)\b",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"^\s*(#(?!\w|\[|!)|//|/\*|\*[ /]|--\s).*|\s+(#|//) [^'\"]*$")
-_MOST_FILES = 2
-_CONTEXT_LINES = 10
+_BLAMES = r"\b(?:regress\w*|introduc\w*|brok\w*|breaks?|breakage|caused|bug)\b"
+_SAME_SENTENCE = r"(?:(?!\.\s|\n\n).){0,80}?"
+_HASH = r"(?<![\w#-])([0-9a-f]{7,64})\b"
+_BLAMED = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        rf"{_BLAMES}{_SAME_SENTENCE}{_HASH}",
+        rf"{_HASH}(?={_SAME_SENTENCE}{_BLAMES})",
+        rf"\bfix(?:es|ed)?:?\s+(?:commit\s+)?{_HASH}",
+        # After "fixes" or "bug", a number is that of the report and not of the cause.
+        r"\b(?:regress\w*|introduced|broken?|caused)\s+(?:in|by|from)\s+(?:PR\s+)?(#\d+)",
+    )
+]
+_PULL_REQUEST = re.compile(r"\((#\d+)\)$|^Merge pull request (#\d+)")
 _COMMITS_SEARCHED = 5000
+_LONGEST_MESSAGE = 5000
 
 
 @dataclass(frozen=True)
-class Case:
+class Fix:
     commit: str
-    defective: str
-    clean: str
-
-    @property
-    def defect(self) -> set[tuple[str, int]]:
-        """The lines at which the defective change differs from the fixed code."""
-        files = parse_diff(self.defective)
-        return {
-            (f.path, row.line) for f in files for row in f.rows if row.kind in ("added", "removed")
-        }
+    blamed: str | None = None
 
 
-def cases_in(root: Path, most: int, most_lines: int) -> list[Case]:
-    """The latest small fixes."""
-    try:
-        log = git_text(
-            "log",
-            "--no-merges",
-            "--min-parents=1",
-            "--no-show-signature",
-            f"-{_COMMITS_SEARCHED}",
-            "--format=%H %s",
-            cwd=root,
-        )
-    except GitError as error:
-        raise CouncilError(
-            "eval builds its cases from history, so it needs a git repository with commits"
-        ) from error
-    commits = (line.partition(" ") for line in log.split("\n"))
-    fixes = (
-        name
-        for name, _, subject in commits
-        if _FIX.search(subject) and not _COSMETIC.search(subject)
-    )
-    cases = list(islice(filter(None, (_case(root, fix, most_lines) for fix in fixes)), most))
-    if not cases:
-        raise CouncilError(
-            f"no commit here says that it fixes a bug and changes at most {most_lines} lines of "
-            "source. Raise --max-lines, or fetch more history"
-        )
-    return cases
+@dataclass(frozen=True)
+class _Commit:
+    id: str
+    parents: int
+    subject: str
+    message: str
 
 
-def _case(root: Path, commit: str, most_lines: int) -> Case | None:
-    is_source, is_routine = matcher(SOURCE_FILES), matcher(ROUTINE_FILES)
-    listed = git_text(
-        "diff-tree", "-r", "-z", "--no-renames", "--name-status", f"{commit}^", commit, cwd=root
-    ).split("\0")
-    changed = {
-        path: how
-        for how, path in zip(listed[::2], listed[1::2], strict=False)
-        if is_source(path) and not is_routine(path)
+def fixes_in(root: Path) -> Iterator[Fix]:
+    """First those that name the commit at fault, then every fix. Each kind comes newest first."""
+    log = _log(root)
+    merged_by = {
+        found[1] or found[2]: commit.id
+        for commit in log
+        if (found := _PULL_REQUEST.search(commit.subject))
     }
-    if not 0 < len(changed) <= _MOST_FILES or set(changed.values()) != {"M"}:
-        return None
-    defective, clean = "", ""
-    for path in changed:
-        before, after = (
-            (decode(git("cat-file", "blob", f"{at}:{path}", cwd=root)) or "").split("\n")
-            for at in (f"{commit}^", commit)
-        )
-        before, after = list(_without_hints(before, after)), list(_without_hints(after, before))
-        defective += _diff(path, after, before)
-        clean += _diff(path, before, after)
-    size = sum(len(file.lines("added", "removed")) for file in parse_diff(clean))
-    return Case(commit, defective, clean) if 0 < size <= most_lines else None
+    candidates = [each for each in log if each.parents == 1 and not _COSMETIC.search(each.subject)]
+    for commit in candidates:
+        if blamed := _blamed_by(commit, root, merged_by):
+            yield Fix(commit.id, blamed)
+    yield from (Fix(commit.id) for commit in candidates if _FIX.search(commit.subject))
 
 
-def _without_hints(lines: list[str], other: list[str]) -> Iterator[str]:
-    """A comment that came or went with the fix would give it away."""
-    shared = set(other)
-    for line in lines:
-        bare = line if line in shared else _COMMENT.sub("", line)
-        if bare.strip() or not line.strip():
-            yield bare
+def _log(root: Path) -> list[_Commit]:
+    asked = ("-z", "--no-show-signature", f"-{_COMMITS_SEARCHED}", "--format=%H %P%n%B")
+    log = git("log", *asked, cwd=root)
+    commits = []
+    for entry in filter(None, log.split(b"\0")):
+        ids, _, message = to_text(entry[:_LONGEST_MESSAGE]).partition("\n")
+        commit, *parents = ids.split()
+        commits.append(_Commit(commit, len(parents), message.partition("\n")[0], message))
+    return commits
 
 
-def _diff(path: str, old: list[str], new: list[str]) -> str:
-    lines = list(
-        difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=_CONTEXT_LINES, lineterm="")
-    )
-    return (
-        "".join(f"{line}\n" for line in [f"diff --git a/{path} b/{path}", *lines]) if lines else ""
-    )
+def _blamed_by(fix: _Commit, root: Path, merged_by: Mapping[str, str]) -> str | None:
+    for name in (name for pattern in _BLAMED for name in pattern.findall(fix.message)):
+        found = merged_by.get(name) if name.startswith("#") else find_commit(root, name)
+        if found and git_or_none("merge-base", found, f"{fix.id}^", cwd=root) == found:
+            return found
+    return None

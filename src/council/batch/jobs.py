@@ -6,19 +6,48 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from council.artifacts.objects import empty_tree, tree_of
 from council.artifacts.sources import Source, read_artifact
-from council.core.artifact import Artifact
+from council.batch.commits import Commit, commits_in
+from council.batch.item import BatchItem
+from council.core.artifact import Artifact, Document, LeftOut
 from council.core.record import Record
 from council.core.result import EXIT_CODES, Result, Verdict
 from council.core.usage import Usage, total
 from council.errors import CouncilError
-from council.system.git import GitError, git_text
+from council.reviews.start import Invocation
+from council.settings.config import Settings
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
     read: Callable[[], Artifact]
+    settings: Settings | None = None
+    """With none, those that a review of the artifact alone would have."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    jobs: Sequence[Job]
+    invocation: Invocation
+    root: Path
+    """Whose objects the seats read, and where the runs are kept."""
+    settings: Settings
+    """Those that hold for the whole batch, such as its budget."""
+    documents: list[Document]
+    hidden: tuple[Path, ...] = ()
+
+    def item(self, job: Job) -> BatchItem:
+        artifact = job.read()
+        return BatchItem(
+            name=job.name,
+            artifact=artifact,
+            documents=self.documents,
+            settings=job.settings or self.invocation.settings(artifact),
+            root=self.root,
+            hidden=self.hidden,
+        )
 
 
 class BatchLine(Record):
@@ -33,6 +62,9 @@ class BatchLine(Record):
     """An earlier batch had already done it."""
     advisory: bool = False
     findings: int = 0
+    left_out: list[LeftOut] = []
+    problems: list[str] = []
+    warnings: list[str] = []
     run_id: str | None = None
     dir: str | None = None
     usage: Usage = Usage()
@@ -45,6 +77,9 @@ def line_for(job: Job, result: Result, skipped: bool) -> BatchLine:
         artifact=job.name,
         skipped=skipped,
         findings=len(result.findings),
+        left_out=result.artifact.left_out,
+        problems=result.problems,
+        warnings=result.warnings,
         exit_code=result.exit_code,
     )
 
@@ -63,26 +98,34 @@ class Summary:
         self.exit_code = max(self.exit_code, line.exit_code)
 
 
-def jobs_for(names: Sequence[str], span: str | None, folder: Path) -> list[Job]:
+def plan_batch(names: Sequence[str], span: str | None, invocation: Invocation) -> Batch:
     """Files, and the commits of a range. A name like A..B that is no file is a range too."""
-    is_range = {
-        name: ".." in name and not (folder / name).exists() and "../" not in name for name in names
+    folder = invocation.folder
+    spans = [n for n in names if ".." in n and "../" not in n and not (folder / n).exists()]
+    jobs = {
+        name: Job(name, partial(read_artifact, Source(paths=(Path(name),)), folder))
+        for name in names
+        if name not in spans
     }
-    sources = {name: Source(paths=(Path(name),)) for name, ranged in is_range.items() if not ranged}
-    for revisions in filter(None, [*(name for name, ranged in is_range.items() if ranged), span]):
-        sources |= {commit: Source(commit=commit) for commit in _commits(revisions, folder)}
-    if not sources:
+    for revisions in filter(None, [*spans, span]):
+        if commits := commits_in(invocation.root, revisions):
+            settings = _settings_at_base(revisions, commits, invocation)
+            jobs |= {commit.id: Job(commit.id, commit.change, settings) for commit in commits}
+    if not jobs:
         raise CouncilError(
             "there is nothing to review. Name files, or a range: --commits main..HEAD"
         )
-    return [Job(name, partial(read_artifact, source, folder)) for name, source in sources.items()]
+    of_ranges = (job.settings for job in jobs.values() if job.settings)
+    settings = next(of_ranges, None) or invocation.settings()
+    documents = invocation.context(settings)
+    return Batch(list(jobs.values()), invocation, invocation.root, settings, documents)
 
 
-def _commits(revisions: str, folder: Path) -> list[str]:
-    try:
-        listed = git_text(
-            "rev-list", "--reverse", "--no-merges", "--end-of-options", revisions, "--", cwd=folder
-        )
-    except GitError as error:
-        raise CouncilError(f"'{revisions}' is no range of commits here. Try main..HEAD") from error
-    return listed.split()
+def _settings_at_base(
+    revisions: str, commits: Sequence[Commit], invocation: Invocation
+) -> Settings:
+    """So that no commit of the range sets the terms of a later one's review."""
+    root, (start, dots, _) = invocation.root, revisions.partition("..")
+    base = tree_of(root, (start or "HEAD") if dots else f"{commits[0].id}^") or empty_tree(root)
+    whole = Artifact(kind="diff", name=revisions, text="", tree_before=base, tree=commits[-1].id)
+    return invocation.settings(whole)

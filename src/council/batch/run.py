@@ -1,19 +1,18 @@
 """Running many reviews side by side. One failure does not stop the rest."""
 
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from council.batch.item import BatchItem
-from council.batch.jobs import BatchLine, Job, line_for
+from council.batch.jobs import Batch, BatchLine, Job, line_for
 from council.calls.pool import open_pool
 from council.core.events import Advanced, Event, Listener, Note, Spent
 from council.core.result import Result
 from council.errors import CouncilError
 from council.reviews.engine import run_review
-from council.reviews.start import Invocation
 from council.runs.control import Limits
 from council.runs.folder import RUN_FILE, Run, new_run, runs_folder
 from council.settings.config import Settings
@@ -33,30 +32,16 @@ class Parallelism:
 
 
 async def run_batch(
-    jobs: Sequence[Job],
-    invocation: Invocation,
-    parallelism: Parallelism,
-    emit: Callable[[BatchLine], None],
-    listener: Listener,
-    root: Path | None = None,
+    batch: Batch, parallelism: Parallelism, emit: Callable[[BatchLine], None], listener: Listener
 ) -> None:
-    """`root` is what the seats may read and where the runs are kept, if not the repository."""
-    settings = invocation.settings()
+    settings, jobs = batch.settings, batch.jobs
     if settings.panes:
         raise CouncilError("a batch runs headless. Leave out --panes")
-    documents, home = invocation.context(settings), root or invocation.root
     waiting, done = iter(jobs), 0
 
     async def attempt(job: Job, run_one: Runner) -> BatchLine:
-        artifact = job.read()
-        item = BatchItem(
-            name=job.name,
-            artifact=artifact,
-            documents=documents,
-            settings=invocation.settings(artifact),
-            root=home,
-        )
-        run = _run_for(item.key, home)
+        item = batch.item(job)
+        run = _run_for(item.key, batch.root)
         if (earlier := run.result) and not earlier.resumable:
             return line_for(job, earlier, skipped=True)
         try:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from council.batch.history import Fix
+from council.core.findings import Claim
 from council.core.quorum import default_threshold
 from council.core.record import Record
 from council.core.result import Result
@@ -40,6 +42,9 @@ class Score(Record):
 class Evaluation(Record):
     schema_version: int = 1
     commits: list[str]
+    """The fixes."""
+    regressions: list[str] = []
+    """The commits that some of them blame. The other fixes were reversed."""
     seats: list[Score]
     council: Score
     cheaper: Score | None
@@ -55,13 +60,10 @@ class Trial:
 
     def is_found_by(self, seats: Collection[str], last_round: int) -> bool:
         return any(
-            claim.path == path and abs(claim.line - line) <= _NEAR_LINES
+            _points_at(claim, path, line)
             for finding in self.result.findings
             for claim in finding.members
-            if claim.seat in seats
-            and claim.round <= last_round
-            and claim.severity != "minor"
-            and claim.line
+            if claim.seat in seats and claim.round <= last_round and claim.severity != "minor"
             for path, line in self.defect
         )
 
@@ -74,6 +76,12 @@ class Trial:
         return None if self.result.verdict == "BLOCKED" else self.result.verdict == "APPROVE"
 
 
+def _points_at(claim: Claim, path: str, line: int) -> bool:
+    """A defect may be reported at the change, with the code that it breaks cited."""
+    is_near = claim.path == path and claim.line and abs(claim.line - line) <= _NEAR_LINES
+    return bool(is_near) or any(excerpt.holds(path, line) for excerpt in claim.see)
+
+
 def rate(outcomes: Sequence[bool]) -> Rate:
     hits, of = sum(outcomes), len(outcomes)
     centre = (hits + _Z**2 / 2) / (of + _Z**2)
@@ -83,7 +91,7 @@ def rate(outcomes: Sequence[bool]) -> Rate:
     )
 
 
-def evaluate(trials: Sequence[Trial], commits: Sequence[str], errors: Sequence[str]) -> Evaluation:
+def evaluate(trials: Sequence[Trial], fixes: Sequence[Fix], errors: Sequence[str]) -> Evaluation:
     names = list(dict.fromkeys(seat.name for trial in trials for seat in trial.result.seats))
     council = _score("council", names, trials, whole=True)
     sizes = range(1, min(len(names), _LARGEST_PANEL_TRIED + 1))
@@ -94,7 +102,8 @@ def evaluate(trials: Sequence[Trial], commits: Sequence[str], errors: Sequence[s
     )
     equals = [panel for panel in panels if _does_as_well(panel, council)]
     return Evaluation(
-        commits=list(commits),
+        commits=[fix.commit for fix in fixes],
+        regressions=[fix.blamed for fix in fixes if fix.blamed],
         seats=[_score(name, [name], trials) for name in names],
         council=council,
         cheaper=min(

@@ -33,10 +33,17 @@ _POLL_SECONDS = 0.05
 
 class Caller:
     def __init__(
-        self, run: Run, root: Path, timeout: float, pool: AgentPool, checkout: Path | None = None
+        self,
+        run: Run,
+        root: Path,
+        timeout: float,
+        pool: AgentPool,
+        checkout: Path | None = None,
+        hidden: Sequence[Path] = (),
     ) -> None:
         self.journal, self.pool = Journal(run), pool
         self._run, self._root, self._timeout, self._checkout = run, root, timeout, checkout
+        self._also_hidden = hidden
         self._in_own_seats: Counter[str] = Counter()
         for entry in self.journal.failures:
             self._learn_from(entry)
@@ -198,9 +205,8 @@ class Caller:
     @property
     def _hidden(self) -> tuple[Path, ...]:
         everything = runs_folder(self._root)
-        return (
-            (everything,) if self._run.dir.is_relative_to(everything) else (self._run.dir.parent,)
-        )
+        runs = everything if self._run.dir.is_relative_to(everything) else self._run.dir.parent
+        return (runs, *self._also_hidden)
 
     def _learn_from(self, entry: Entry) -> None:
         if entry.failure in DISQUALIFYING:

@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -10,7 +9,7 @@ from typer import Argument, Exit, Option
 from council.cli.flags import AsJson, CouncilFlags
 
 if TYPE_CHECKING:
-    from council.batch.jobs import Job
+    from council.batch.jobs import Batch
     from council.batch.scoring import Evaluation
 
 Estimate = Annotated[
@@ -49,23 +48,21 @@ def batch(
     import anyio
     from pydantic_core import to_json
 
-    from council.batch.jobs import BatchLine, Summary, jobs_for
+    from council.batch.jobs import BatchLine, Summary, plan_batch
     from council.batch.run import Parallelism, run_batch
     from council.cli.output import progress
     from council.reports.wording import spending
 
-    jobs, summary = jobs_for(files or (), commits, Path.cwd()), Summary()
+    planned, summary = plan_batch(files or (), commits, flags.invocation()), Summary()
     if dry_run:
-        _estimate(jobs, flags)
+        _estimate(planned)
 
     def emit(line: BatchLine) -> None:
         summary.add(line)
         print(to_json(line, ensure_ascii=True).decode(), flush=True)
 
     with progress() as listener:
-        anyio.run(
-            run_batch, jobs, flags.invocation(), Parallelism(**vars(parallelism)), emit, listener
-        )
+        anyio.run(run_batch, planned, Parallelism(**vars(parallelism)), emit, listener)
     outcomes = ", ".join(f"{number} {name}" for name, number in summary.outcomes.most_common())
     print(f"{outcomes}; {summary.skipped} already done. {spending(summary.usage)}", file=sys.stderr)
     raise Exit(0 if exit_zero and summary.exit_code < 12 else summary.exit_code)
@@ -84,19 +81,15 @@ def evaluate(
     """Measure your seats on this repository's own past bugs."""
     import anyio
 
-    from council.batch.evaluation import jobs_of, run_evaluation
-    from council.batch.history import cases_in
+    from council.batch.evaluation import plan_evaluation, run_evaluation
     from council.batch.run import Parallelism
     from council.cli.output import print_json, progress
 
-    invocation = flags.invocation()
-    found = cases_in(invocation.root, cases, max_lines)
+    plan = plan_evaluation(flags.invocation(), cases, max_lines)
     if dry_run:
-        _estimate(jobs_of(found), flags)
+        _estimate(plan.batch)
     with progress() as listener:
-        evaluation = anyio.run(
-            run_evaluation, found, invocation, Parallelism(**vars(parallelism)), listener
-        )
+        evaluation = anyio.run(run_evaluation, plan, Parallelism(**vars(parallelism)), listener)
     if as_json:
         print_json(evaluation)
     else:
@@ -104,15 +97,15 @@ def evaluate(
     raise Exit(12 if evaluation.errors else 0)
 
 
-def _estimate(jobs: "list[Job]", flags: CouncilFlags) -> None:
+def _estimate(planned: "Batch") -> None:
     from council.cli.output import say
     from council.errors import CouncilError
     from council.reviews.preview import preview
-    from council.reviews.start import plan_review
 
-    for job in jobs:
+    for job in planned.jobs:
         try:
-            say(f"{job.name}: {preview(plan_review(job.read(), flags.invocation())).estimate}")
+            item = planned.item(job)
+            say(f"{job.name}: {preview(item.prompts(item.council(None))).estimate}")
         except CouncilError as error:
             say(f"{job.name}: {error}")
     raise Exit
@@ -131,7 +124,9 @@ def _print_evaluation(evaluation: "Evaluation") -> None:
         for score in (*evaluation.seats, evaluation.council)
     ]
     print_table(("", "Defects found", "False approvals", "False objections", "Cost"), rows)
-    say(f"From {count(len(evaluation.commits), 'past bug')}. In brackets: 95% intervals.")
+    bugs, real = len(evaluation.commits), len(evaluation.regressions)
+    say(f"From {count(bugs, 'past bug')}: {real} as committed, {bugs - real} by reversing the fix.")
+    say("In brackets: 95% intervals.")
     if cheaper := evaluation.cheaper:
         say(f"On these cases, one round of {cheaper.name} would have done as well.")
     else:

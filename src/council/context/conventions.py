@@ -16,10 +16,8 @@ def conventions(artifact: Artifact, root: Path) -> list[Document]:
     folders = {PurePosixPath(), *(up for path in paths for up in PurePosixPath(path).parents)}
     nearest_first = sorted(folders, key=lambda folder: (-len(folder.parts), folder))
     wanted = [str(folder / name) for folder in nearest_first for name in _NAMES]
-    if artifact.kind == "diff" and artifact.base:
-        tree = Tree(root, artifact.base)
-    else:
-        tree = Tree(root, artifact.tree)
+    tree = Tree(root, artifact.tree_before or artifact.tree)
+    if not artifact.tree_before:
         wanted = [path for path in wanted if path not in paths]
     # One of these files is often a copy of another.
     by_text: dict[str, str] = {}

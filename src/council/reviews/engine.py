@@ -80,7 +80,7 @@ async def run_stages(
         return result
     is_needed = any(map(needs_checkout, spec.council.agents))
     with checked_out(spec.artifact, spec.root) if is_needed else nullcontext() as checkout:
-        caller = Caller(run, spec.root, settings.seat_seconds, pool, checkout)
+        caller = Caller(run, spec.root, settings.seat_seconds, pool, checkout, spec.hidden)
         return await _ask_seats(run, prompts, builder, caller)
 
 

@@ -18,7 +18,7 @@ from council.settings.seating import Council
 
 # These decide what a seat is asked, or how the votes count. Who sits is in the council.
 _TELLING_SETTINGS = (
-    *("intent", "focus", "language", "related_bytes", "lookups"),
+    *("intent", "conventions", "focus", "language", "related_bytes", "lookups"),
     *("reproduce", "memory", "replace", "leave_out"),
 )
 

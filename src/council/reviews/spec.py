@@ -1,6 +1,7 @@
 """Everything that a review needs, decided and written down before any call."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from council.core.artifact import Document, Excerpt
@@ -33,6 +34,8 @@ class ReviewSpec(Material):
     unchanged: Result | None = None
     """With --if-changed, the last result, if nothing has changed since. No seat is asked."""
     follows: str | None = None
+    hidden: tuple[Path, ...] = ()
+    """Folders that the seats' own tools must not read, beside the runs."""
     warnings: list[str] = []
 
 

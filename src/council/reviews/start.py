@@ -174,7 +174,8 @@ def build_spec(
 def _background(artifact: Artifact, settings: Settings, root: Path) -> list[Document]:
     intent = artifact.intent if settings.intent is None else settings.intent
     purpose = Document(name="what it is for, in its author's words", text=intent.strip())
-    return [*([purpose] if purpose.text else []), *conventions(artifact, root)]
+    rules = conventions(artifact, root) if settings.conventions else []
+    return [*([purpose] if purpose.text else []), *rules]
 
 
 def empty_run(root: Path, agents: Sequence[AgentSpec]) -> Run:

@@ -179,6 +179,14 @@ class Options:
             mcp=True,
         ),
     ] = None
+    conventions: Annotated[
+        bool,
+        Option(
+            "Send the AGENTS.md, CLAUDE.md and REVIEW.md that apply.",
+            stricter=_users_own,
+            spellings=("--conventions/--no-conventions",),
+        ),
+    ] = True
     focus: Annotated[
         str | None,
         Option("What the seats should attend to most.", "TEXT", repository=False, mcp=True),
