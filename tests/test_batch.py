@@ -69,9 +69,7 @@ def test_a_commit_of_a_batch_gets_the_prompt_of_a_review_and_its_own_tree(projec
     project.council("batch", "--commits", f"{commit}^..{commit}", *TWO_SEATS)
 
     first, second = (call["prompt"] for call in project.calls(seat="contrarian"))
-    (prefix,) = project.council("review", "--commit", commit, "--dry-run", "--json").json[
-        "prefixes"
-    ]
+    alone = project.council("review", "--commit", commit, "--dry-run", "--json").json
     assert first.startswith(alone["prefixes"][0])
     assert "Use whole marks" in first
     assert "Never round money." in first
