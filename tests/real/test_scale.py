@@ -11,15 +11,14 @@ import pytest
 from support.machine import finish, wait_until
 from support.replies import APP
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.timeout(900)]
 QUICK = ("--perspectives", "none", "--chair", "none")
 
 
 def plans(project, number):
-    return [
-        project.write(f"plans/{n}.md", f"Plan {n}\n" + "A step.\n" * 2500).relative_to(project.repo)
-        for n in range(number)
-    ]
+    files = {f"plans/{n}.md": f"Plan {n}\n" + "A step.\n" * 2500 for n in range(number)}
+    project.commit(files)
+    return list(files)
 
 
 @pytest.fixture
@@ -64,7 +63,7 @@ def test_fifty_artifacts_survive_the_loss_of_a_worker(project, cluster):
     workers[0].kill()
     ran = finish(process)
     lines = [json.loads(line) for line in ran.stdout.splitlines()]
-    assert (ran.code, sorted(line["artifact"] for line in lines)) == (0, sorted(map(str, names)))
+    assert (ran.code, sorted(line["artifact"] for line in lines)) == (0, sorted(names))
     assert all(
         json.loads(Path(line["dir"], "result.json").read_text())["dir"] == line["dir"]
         for line in lines
@@ -75,7 +74,9 @@ def test_fifty_artifacts_survive_the_loss_of_a_worker(project, cluster):
 
 def test_five_hundred_artifacts_go_through_a_batch(project):
     ran = project.council("batch", *plans(project, 500), *QUICK)
-    assert (ran.code, len(ran.stdout.splitlines())) == (0, 500)
+
+    assert ran.code == 0
+    assert len(ran.stdout.splitlines()) == 500
 
 
 def test_a_worker_that_lacks_the_repository_is_sent_the_tree(project, cluster):

@@ -172,6 +172,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self._send(error(404, f"nothing is served at {self.path}"))
 
+    def do_CONNECT(self):
+        """As a proxy it tunnels only to itself, for the old CLIs that ignore NO_PROXY."""
+        if not self.server.url.endswith(f"//{self.path}"):
+            return self.send_error(501)
+        self.send_response(200)
+        self.end_headers()
+        self.close_connection = False
+
     def do_POST(self):
         raw = self._read_body()
         if self.path == "/token":  # Where Google's libraries exchange a service account's key.
