@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from support.machine import wait_until
 from support.model_server import OTHER_FILE
 from support.replies import EMPTY_LIST, objects, review
 
@@ -32,6 +33,20 @@ def test_the_caller_hands_in_its_review_before_it_sees_another_and_then_chairs(p
 
     assert ran.code == 11
     assert ran.json["summary"] == "Mine."
+
+
+def test_the_progress_shows_the_caller_no_vote_before_its_own(project):
+    project.script(objects("alpha"))
+    project.council("review", "app.py", "--seats", "self,alpha", "--perspectives", "none")
+
+    def alphas_ending():
+        progress = project.council("wait").stdout
+        return re.search(r"alpha \(alpha\): (done|object)", progress)
+
+    shown = wait_until(alphas_ending)[1]
+    project.council("cancel")
+
+    assert shown == "done"
 
 
 def test_the_caller_is_shown_the_tree_and_can_look_things_up(project):

@@ -1,6 +1,7 @@
 """Which agent CLIs are seated, with shell scripts standing in for them."""
 
 import json
+import re
 
 import pytest
 
@@ -9,8 +10,10 @@ from council.doctor import diagnose
 from council.errors import CouncilError
 from council.settings.config import Settings, load_settings
 from council.settings.seating import seat_council
+from support.machine import PROJECT
 from support.real_clis import ask, failure_of, write_home
 
+INSTALLER = PROJECT / "scripts/install-agent-clis"
 PERSONAL_LOGIN = {"security": {"auth": {"selectedType": "oauth-personal"}}}
 
 
@@ -42,6 +45,14 @@ def test_a_cli_that_is_too_old_is_not_seated_and_the_upgrade_is_named(
     assert f"{name} {version} is too old: council needs {CLIS[name].oldest}" in warnings
     assert CLIS[name].upgrade in warnings
     assert CLIS[name].upgrade in row.fix
+
+
+@pytest.mark.parametrize("name", [name for name in CLIS if name != "agy"])
+def test_the_oldest_version_is_the_one_that_is_documented_and_installed_for_testing(name):
+    oldest = CLIS[name].oldest
+
+    assert f"| `{name}` | {oldest} |" in (PROJECT / "docs/agents.md").read_text()
+    assert re.search(rf"{name}\S*[@=]{oldest}\b", INSTALLER.read_text())
 
 
 def test_naming_a_cli_that_is_too_old_is_an_error(machine):

@@ -62,7 +62,7 @@ def test_all_five_complete_a_council_with_a_look_up_and_no_configuration(project
         ("claude", None, ["'effort': 'low'", "'max_tokens': 1234"]),
         ("codex", "gpt-mock", ["'effort': 'low'"]),
         ("gemini", "gemini-2.5-pro", ["'thinkingBudget': 1024", "'maxOutputTokens': 1234"]),
-        ("gemini", "gemini-3-pro-preview", ["'thinkingLevel': 'LOW'"]),
+        ("gemini", "gemini-3-flash-preview", ["'thinkingLevel': 'LOW'"]),
         ("opencode", "mock/qwen-mock", ["'reasoning_effort': 'low'", "'max_tokens': 1234"]),
     ],
 )

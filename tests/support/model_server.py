@@ -174,11 +174,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_CONNECT(self):
         """As a proxy it tunnels only to itself, for the old CLIs that ignore NO_PROXY."""
-        if not self.server.url.endswith(f"//{self.path}"):
-            return self.send_error(501)
-        self.send_response(200)
+        is_itself = self.server.url.endswith(f"//{self.path}")
+        self.send_response(200 if is_itself else 501)
         self.end_headers()
-        self.close_connection = False
+        self.close_connection = not is_itself
 
     def do_POST(self):
         raw = self._read_body()

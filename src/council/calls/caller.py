@@ -62,7 +62,10 @@ class Caller:
         elif self.journal.is_reopened(answered[0]):
             absence = await self._ask_in_turn(exchanges[:1])
         if statement := self._statement(exchanges):
-            vote = getattr(statement.reply, "vote", None)
+            # An agent that holds a seat reads the progress, and its first review must be blind.
+            is_watched = any(spec.kind == "self" for spec in self.pool.agents)
+            is_secret = is_watched and question.stage == "review"
+            vote = None if is_secret else getattr(statement.reply, "vote", None)
             self.pool.listener(
                 SeatChanged(
                     question.stage, question.seat, statement.agent, "done", statement.model, vote
