@@ -178,3 +178,15 @@ def test_where_files_are_reviewed_whole_no_other_work_goes_unseen(topic, paths):
     assert ran.code == 0
     assert "def average" in last_prompt(topic, "review")
     assert "+import risk" in last_prompt(topic, "review")
+
+
+@pytest.mark.parametrize("base", ["HEAD", "HEAD~1", "@^", "topic"])
+def test_a_base_that_counts_from_the_branch_does_not_move_with_the_fixes(topic, base):
+    topic.git("commit", "--allow-empty", "-m", "Begin")
+    topic.council("review", "--base", base)
+    topic.script(MENDS)
+
+    ran = topic.council("fix")
+
+    assert ran.code == 0
+    assert "+def average" in last_prompt(topic, "review")

@@ -1,5 +1,6 @@
 """From a review's findings to a loop that mends them on the current branch."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def build_fix_spec(
             f"uncommitted again afterwards: git reset {start[:10]}"
         )
     paths = _whole_paths(artifact)
-    since = None if paths else artifact.since or artifact.base or start
+    since = None if paths else _steady_base(artifact, branch) or start
     task = f"Fix {count(len(chosen), 'finding')} of the review {run.id} ({artifact.name})"
     return LoopSpec(
         kind="fix",
@@ -137,6 +138,13 @@ def _require_same_work(run: Run, artifact: Artifact, branch: str, root: Path) ->
             f"{run.id} reviewed {one_line(artifact.name, 60)}, which is neither a change nor a "
             "file of this repository. Name another run: `council runs` lists them"
         )
+
+
+def _steady_base(artifact: Artifact, branch: str) -> str | None:
+    """A name such as main outlasts a rebase, but HEAD~2 would move with each fix."""
+    counted_from = re.split(r"[~^]|@\{\d", artifact.since or "HEAD")[0]
+    moves = counted_from.removeprefix("refs/heads/") in ("", "@", "HEAD", branch)
+    return artifact.base if moves else artifact.since
 
 
 def _whole_paths(artifact: Artifact) -> tuple[str, ...]:
