@@ -55,12 +55,12 @@ class Name:
 def changed_code(file: FileDiff) -> set[int]:
     """The numbers of the changed lines, less those that are blank or only a comment."""
     rows = (row for row in file.rows if row.kind in ("added", "removed"))
-    return {row.line for row in rows if _code([row.text]).strip()}
+    return {row.line for row in rows if without_comments([row.text]).strip()}
 
 
 def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) -> dict[str, Name]:
     """`changed` holds the numbers of the changed lines, in the file that `outline` describes."""
-    added, removed = _code(file.lines("added")), _code(file.lines("removed"))
+    added, removed = without_comments(file.lines("added")), without_comments(file.lines("removed"))
     new, old = Counter(WORD.findall(added)), Counter(WORD.findall(removed))
     weights: dict[str, float] = {}
 
@@ -75,16 +75,20 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
     variables: set[str] = set()
     if outline:
         for block in (outline.blocks[at] for at in sorted(set(map(outline.index_at, changed)))):
-            weigh(WORD.findall(_code(outline.lines[block.first - 1 : block.last])), NEARBY)
+            weigh(
+                WORD.findall(without_comments(outline.lines[block.first - 1 : block.last])), NEARBY
+            )
             weigh([block.within.owner], USED)
             weigh([block.within.name, *sorted(block.defines & {*new, *old})], CHANGED)
         variables = _variables(outline, changed) - _members_and_calls(f"{added}\n{removed}")
+    if is_test(file.path):  # Its plain words are mostly those of its descriptions and its data.
+        weights = {name: weight for name, weight in weights.items() if not is_plain(name)}
     share = 0.2 if is_prose(file.path) else 0.25 if is_test(file.path) else 1
     return {
         name: Name(
             share * (NEARBY if name in variables else weight),
             file.path,
-            is_local=name in variables or (weight == NEARBY and _is_plain(name)),
+            is_local=name in variables or (weight == NEARBY and is_plain(name)),
         )
         for name, weight in weights.items()
         if WORD.fullmatch(name) and name not in _KEYWORDS
@@ -93,9 +97,9 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
 
 def names_in_source(path: str, text: str) -> dict[str, Name]:
     """Of a file that is reviewed whole: what it defines, and what it takes from elsewhere."""
-    code = _code(text.split("\n"))
+    code = without_comments(text.split("\n"))
     reached = _members_and_calls(code)
-    weights = {name: USED for name in WORD.findall(code) if name in reached or not _is_plain(name)}
+    weights = {name: USED for name in WORD.findall(code) if name in reached or not is_plain(name)}
     for block in Outline(path, text).blocks:
         weights |= dict.fromkeys(sorted(block.defines), _ALTERED)
     return _names(weights, path)
@@ -123,18 +127,18 @@ def _variables(outline: Outline, changed: set[int]) -> set[str]:
     bound: set[str] = set()
     for within in {outline.blocks[outline.index_at(line)].within for line in changed}:
         if within.is_function:
-            code = _code(outline.lines[within.first - 1 : within.last])
+            code = without_comments(outline.lines[within.first - 1 : within.last])
             bound.update(_ASSIGNED.findall(code), WORD.findall(code.partition(")")[0]))
     shared = (block.defines for block in outline.blocks if not block.within.owner)
     own = {outline.blocks[outline.index_at(line)].within.name for line in changed}
-    return set(filter(_is_plain, bound)).difference(own, *shared)
+    return set(filter(is_plain, bound)).difference(own, *shared)
 
 
 def _members_and_calls(code: str) -> set[str]:
     return {member or called for member, called in _MEMBER_OR_CALL.findall(code)}
 
 
-def _is_plain(name: str) -> bool:
+def is_plain(name: str) -> bool:
     return name.isalpha() and name.islower()
 
 
@@ -145,8 +149,8 @@ def _removed_definitions(file: FileDiff) -> list[str]:
         return []
     outline = Outline(file.old_path, "\n".join(removed[:2000]))
     defined = {name for block in outline.blocks for name in block.defines}
-    return sorted(defined.difference(WORD.findall(_code(file.lines("added", "kept")))))
+    return sorted(defined.difference(WORD.findall(without_comments(file.lines("added", "kept")))))
 
 
-def _code(lines: Iterable[str]) -> str:
+def without_comments(lines: Iterable[str]) -> str:
     return "\n".join(_COMMENT.sub("", line[:500]) for line in lines)

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from council.context.languages import grammar
@@ -90,6 +91,10 @@ class Outline:
         else:
             self._add_all(_by_indentation(self.lines))
         self._starts = [block.first for block in self.blocks]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(_WORD.findall("\n".join(self.lines)))
 
     def index_at(self, line: int) -> int:
         return max(bisect_right(self._starts, line) - 1, 0)

@@ -14,7 +14,7 @@ from council.context.languages import (
     language,
     stem,
 )
-from council.context.names import CHANGED, NEARBY, Name
+from council.context.names import CHANGED, NEARBY, Name, is_plain, without_comments
 from council.context.outline import Block, Outline
 from council.core.artifact import Excerpt
 
@@ -28,6 +28,8 @@ _MAX_OPENED_BYTES = 700_000
 _DEFINITION = 2.0
 """How many uses of a name its definition is worth."""
 _SAME_FILE, _SAME_FOLDER, _OTHER_LANGUAGE, _TEST = 3.0, 1.3, 0.2, 0.5
+_COINCIDENCE, _WIDESPREAD = 0.3, 8
+"""What is left of the weight of a common word, or a library's, in a file that is not imported."""
 _CROWDING = 0.7
 """A name found in n places gives each its weight over n to this power."""
 _HEADING, _LENGTH = 300, 0.4
@@ -124,7 +126,7 @@ class Ranking:
         self, word: str, name: Name, files: Mapping[str, list[int]], worth: Mapping[str, float]
     ) -> None:
         blocks = {
-            path: {outline.index_at(line): line for line in lines}
+            path: _blocks_using(word, outline, lines)
             for path, lines in files.items()
             if (outline := self._outlines.get(path))
         }
@@ -137,8 +139,11 @@ class Ranking:
         }
         # Files that were not opened are taken to define it as often as those that were.
         definitions = len(defining) * len(files) / max(len(blocks), 1)
+        is_vague = len(files) > _WIDESPREAD and (is_plain(word) or not defining)
         for path, found in blocks.items():
             weight = name.weight * worth[path] * _closeness(path, name.path)
+            if is_vague and name.weight < CHANGED and not self._is_linked(path, name.path):
+                weight *= _COINCIDENCE
             # A name that is everywhere can still be telling within the changed file.
             crowd = (places * len(found)) ** 0.5 if path == name.path else places
             for index, line in found.items():
@@ -151,6 +156,11 @@ class Ranking:
                 elif name.weight > NEARBY or path == name.path or places < 10:
                     verb = _verb(word, path, self._outline(path).lines[line - 1 : line])
                     self.add((path, index), weight / max(crowd, 1) ** _CROWDING, f"{verb} {word}")
+
+    def _is_linked(self, path: str, home: str) -> bool:
+        """Whether the changed file names the other, as it would to import it."""
+        outline = self._outlines.get(home)
+        return path == home or not outline or stem(path) in outline.words
 
     def _outline(self, path: str) -> Outline:
         outline = self._outlines[path]
@@ -187,6 +197,13 @@ def _closeness(path: str, home: str) -> float:
     if is_test(path) and stem(home).casefold() in stem(path).casefold():
         return _SAME_FILE
     return _SAME_FOLDER if posixpath.dirname(path) == posixpath.dirname(home) else 1
+
+
+def _blocks_using(word: str, outline: Outline, lines: Sequence[int]) -> dict[int, int]:
+    """By its index, a line of each block. A plain word in a comment is only a word."""
+    if is_plain(word):
+        lines = [line for line in lines if word in without_comments(outline.lines[line - 1 : line])]
+    return {outline.index_at(line): line for line in lines}
 
 
 def _verb(word: str, path: str, lines: list[str]) -> str:

@@ -63,7 +63,10 @@ def written_out(excerpts: Sequence[Excerpt], budget: int) -> tuple[str, list[Exc
 
 def _written(run: Sequence[Excerpt]) -> str:
     """Excerpts that follow each other in a file share a heading."""
-    reasons = "; ".join(list(dict.fromkeys(excerpt.reason for excerpt in run))[:3])
+    by_tie: dict[str, str] = {}
+    for excerpt in run:
+        by_tie.setdefault(excerpt.reason.partition(",")[0], excerpt.reason)
+    reasons = "; ".join(list(by_tie.values())[:3])
     lines = "\n".join(excerpt.numbered for excerpt in run)
     return f"{one_line(run[0].path)} ({reasons})\n{lines}\n\n"
 
