@@ -75,9 +75,8 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
     variables: set[str] = set()
     if outline:
         for block in (outline.blocks[at] for at in sorted(set(map(outline.index_at, changed)))):
-            weigh(
-                WORD.findall(without_comments(outline.lines[block.first - 1 : block.last])), NEARBY
-            )
+            code = without_comments(outline.lines[block.first - 1 : block.last])
+            weigh(WORD.findall(code), NEARBY)
             weigh([block.within.owner], USED)
             weigh([block.within.name, *sorted(block.defines & {*new, *old})], CHANGED)
         variables = _variables(outline, changed) - _members_and_calls(f"{added}\n{removed}")
