@@ -1,4 +1,4 @@
-"""Time to a verdict, beside the peers: five seats, a 20 KB diff, 5 s a call."""
+"""Time to the exit, beside the peers: default settings, five API seats, a 20 KB diff, 5 s a call."""
 
 from statistics import median
 
@@ -19,13 +19,12 @@ def run_once(name: str, objectors: int) -> tuple[Outcome, int]:
         return Answer(opinion(request, approves), delay=CALL_SECONDS)
 
     with machine_with_change() as machine, ModelServer(script) as server:
-        flags = ["--chair", "none"] if name == "council" else []
-        return measure(machine, CONTENDERS[name](machine, server.url), flags), len(server.requests)
+        return measure(machine, CONTENDERS[name](machine, server.url)), len(server.requests)
 
 
 def main() -> None:
     rows = []
-    for label, objectors in (("Clean change", 0), ("Contested change", 2)):
+    for label, objectors in (("All approve", 0), ("All object", 5), ("Split", 2)):
         runs = {name: [run_once(name, objectors) for _ in range(REPEATS)] for name in CONTENDERS}
         seconds = {
             name: median(outcome.seconds for outcome, _ in done) for name, done in runs.items()

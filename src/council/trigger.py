@@ -20,6 +20,7 @@ class TriggerRule(Record):
 
     model_config = ConfigDict(extra="forbid")
     enabled: bool = True
+    """Whether the rule applies."""
     paths: list[str] = []
     """gitignore patterns."""
     names: list[str] = []
@@ -27,8 +28,11 @@ class TriggerRule(Record):
     words: list[str] = []
     """Whole words or phrases in a source file's changed lines."""
     task_words: list[str] = []
+    """Whole words or phrases in a task."""
     ignore: list[str] = []
+    """gitignore patterns for files that the rule passes over."""
     min_files: int = Field(default=1, ge=1)
+    """How many files must match."""
 
 
 class Reason(Record):

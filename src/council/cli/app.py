@@ -10,7 +10,7 @@ from council import __version__
 from council.cli import batch, loops, manual, memory, reviews, runs, setup
 from council.cli.flags import with_groups
 
-_SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
+SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
     "Get a review": (reviews.review, reviews.ask, reviews.followup, reviews.trigger),
     "Act on findings": (loops.fix, memory.dismiss, memory.confirm, runs.comment),
     "Work until approved": (loops.ralplan, loops.ralph),
@@ -31,7 +31,7 @@ class _CommandsByTask(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
-        for heading in _SECTIONS:
+        for heading in SECTIONS:
             rows = [
                 (name.ljust(width), command.get_short_help_str(_HELP_WIDTH))
                 for name, command in self.commands.items()
@@ -70,7 +70,7 @@ def build_app(wanted: str) -> Typer:
     )
     named = {
         "eval" if command is batch.evaluate else command.__name__: (command, heading)
-        for heading, commands in _SECTIONS.items()
+        for heading, commands in SECTIONS.items()
         for command in commands
     }
     for name in [wanted] if wanted in named else named:

@@ -28,21 +28,33 @@ class AgentEntry(Record):
     model_config = ConfigDict(extra="forbid")
 
     command: Texts | None = Field(default=None, min_length=1)
+    """A program and its arguments. It reads the prompt on standard input and prints the reply."""
     acp: Texts | None = Field(default=None, min_length=1)
+    """A program that speaks the Agent Client Protocol, and its arguments."""
     base_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@]+(/\S*)?$")
+    """The address of an API. With no `provider`, it must speak OpenAI's Chat Completions."""
     provider: str | None = None
+    """The built-in agent that this one is a variant of, such as `claude` or `openai`."""
     model: str | None = None
+    """The model's name, as its provider spells it."""
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+    """The environment variable that holds the key."""
     headers: dict[_HeaderName, _HeaderValue] | None = Field(default=None, exclude=True, repr=False)
-    """Left out when the settings are stored with a run, because the values may be secret."""
+    """Extra HTTP headers. They may be secret, so they are not stored with a run."""
+    # Filled in by council, so that a resumed run can read the headers again.
     headers_from: HeaderSource | None = None
-    """Filled in by council, so that a resumed run can read the headers again."""
     family: str | None = None
+    """Its model family, where council cannot tell that from the model."""
     max_prompt_bytes: Count | None = None
+    """The largest prompt that it takes. A larger artifact is split."""
     max_output_tokens: Count | None = None
+    """The most that one reply may use, thinking included."""
     effort: Effort | None = None
+    """How hard it thinks: `low`, `medium` or `high`."""
     concurrency: Count | None = None
+    """How many calls it takes at once."""
     price: Price | None = None
+    """US dollars for a million tokens, as in `{ input = 3, output = 15 }`."""
 
 
 def user_only_keys(name: str, entry: AgentEntry) -> set[str]:

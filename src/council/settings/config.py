@@ -29,9 +29,13 @@ class PerspectiveEntry(Record):
     model_config = ConfigDict(extra="forbid")
 
     prompt: str = Field(pattern=r"\S")
+    """The method that the seat follows."""
     plan: str = ""
+    """The questions that it asks of a plan or another file."""
     diff: str = ""
+    """The questions that it asks of a change."""
     decision: str = ""
+    """The questions that it asks of a proposal or a choice."""
 
 
 @with_config(extra="forbid")
@@ -40,10 +44,12 @@ class Settings(ReviewOptions, LoopOptions):
     """The options, and what only a settings file can say."""
 
     version: Literal[1] = 1
-    agents: dict[str, AgentEntry] = field(default_factory=dict)
-    definitions: dict[str, PerspectiveEntry] = field(default_factory=dict)
-    """The `[perspectives.NAME]` tables."""
+    """The version of the file's format, which is 1."""
     leave_out: Texts | None = None
+    """gitignore patterns for files that seats do not read. They replace the built-in list."""
+    agents: dict[str, AgentEntry] = field(default_factory=dict)
+    # The [perspectives.NAME] tables.
+    definitions: dict[str, PerspectiveEntry] = field(default_factory=dict)
     trigger: dict[str, TriggerRule] = field(default_factory=dict)
 
 

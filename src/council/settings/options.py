@@ -112,7 +112,7 @@ class Options:
         Names | None, Option("Agents, or PERSPECTIVE=AGENT. Default: those found.", "AGENT,...")
     ] = None
     perspectives: Annotated[
-        Names | None, Option("Or `none`, for one seat an agent.", "NAME,...")
+        Names | None, Option("The perspectives to seat, or `none` for one seat an agent.", "NAME,...")
     ] = None
     chair: Annotated[str | None, Option("Who explains the result, or `none`.", "AGENT")] = None
     threshold: Annotated[
@@ -193,7 +193,7 @@ class Options:
     ] = None
     related_bytes: Annotated[
         Amount | None,
-        Option("The most related code to send. 0 for none.", "N", stricter=_users_own),
+        Option("The most related code to send, or 0. Default: 60000.", "N", stricter=_users_own),
     ] = None
     lookups: Annotated[
         Amount,
@@ -251,8 +251,8 @@ class ReviewOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class LoopOptions(Options):
     planner: Annotated[str | None, Option("Who writes the plan or the stories.", "AGENT")] = None
-    executor: Annotated[str | None, Option("An agent CLI or a command.", "AGENT")] = None
-    max_iterations: Annotated[Count, Option("Default: 5.", "N", stricter=min)] = 5
+    executor: Annotated[str | None, Option("Who changes the code: an agent CLI or a command.", "AGENT")] = None
+    max_iterations: Annotated[Count, Option("The most tries. Default: 5.", "N", stricter=min)] = 5
 
     @property
     def work_seconds(self) -> float:
