@@ -16,7 +16,7 @@ NODES = [node for text in SOURCES.values() for node in ast.walk(ast.parse(text))
 def test_no_class_name_is_used_for_two_things():
     names = Counter(node.name for node in NODES if isinstance(node, ast.ClassDef))
 
-    assert [name for name, uses in names.items() if uses > 1 and not name.startswith("_")] == []
+    assert [name for name, uses in names.items() if uses > 1] == []
 
 
 def test_records_change_only_through_the_copy_that_validates():
@@ -34,7 +34,7 @@ def test_every_package_that_is_imported_is_declared():
     undeclared = [
         package
         for package in {module.partition(".")[0] for module in modules}
-        if package not in (*sys.stdlib_module_names, "council")
+        if package not in (*sys.stdlib_module_names, "council", "_typeshed")
         if declared.isdisjoint(name.lower().replace("_", "-") for name in owners[package])
     ]
 

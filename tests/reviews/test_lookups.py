@@ -36,6 +36,12 @@ def test_a_seat_is_called_again_with_its_prompt_and_then_the_results(project):
     assert result.tally.approve == 5
 
 
+def test_a_search_is_taken_as_written(project):
+    convene(project, looks("outsider", {"search": "numbers) "}, {"search": "note.number"}))
+
+    assert served(project).count(": 0 lines") == 2
+
+
 def test_a_seat_can_look_in_round_2(project):
     looking = looks("outsider", {"path": "docs/notes.txt"}, stage="cross")
 

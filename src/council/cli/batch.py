@@ -31,7 +31,9 @@ class ParallelismFlags:
 def batch(
     flags: CouncilFlags,
     parallelism: ParallelismFlags,
-    files: Annotated[list[str] | None, Argument(metavar="FILE", help="The files to review.")] = None,
+    files: Annotated[
+        list[str] | None, Argument(metavar="FILE", help="The files to review.")
+    ] = None,
     commits: Annotated[
         str | None, Option("--commits", "--range", metavar="A..B", help="Each commit of a range.")
     ] = None,

@@ -84,7 +84,8 @@ def list_memories(perspective: PerspectiveName = None, as_json: AsJson = False) 
 
 @app.command()
 def add(
-    text: Annotated[str, Argument(metavar="TEXT", help="The note.")], perspective: PerspectiveName = None
+    text: Annotated[str, Argument(metavar="TEXT", help="The note.")],
+    perspective: PerspectiveName = None,
 ) -> None:
     """Add a note for later councils."""
     from council.artifacts.sources import words_or_stdin
@@ -96,7 +97,9 @@ def add(
 
 @app.command()
 def forget(
-    numbers: Annotated[list[int] | None, Argument(metavar="ID", help="From `council memory list`.")] = None,
+    numbers: Annotated[
+        list[int] | None, Argument(metavar="ID", help="From `council memory list`.")
+    ] = None,
     everything: Annotated[bool, Option("--all", help="All of this repository's.")] = False,
 ) -> None:
     """Forget memories."""

@@ -89,8 +89,8 @@ class Lookups:
 
     def _search(self, lookup: Lookup) -> Found:
         """With a path as well, only that file or folder is searched."""
-        term = (lookup.search or "").strip().partition("\n")[0].replace("\0", "")
-        matches = self._tree.search([term]) if term else []
+        term = (lookup.search or "").lstrip("\n").partition("\n")[0].replace("\0", "")
+        matches = self._tree.search([term])
         if (within := self._path(lookup.path or ".")) != ".":
             matches = [match for match in matches if f"{match.path}/".startswith(f"{within}/")]
         rows = self._matching_lines(_spread(matches), term)

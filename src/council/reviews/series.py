@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from council.artifacts.diff import parse_diff
 from council.core.artifact import Artifact, Document
 from council.core.record import Record
-from council.core.result import Subject, Verdict
+from council.core.result import Result, Subject, Verdict
 from council.errors import CouncilError
 from council.memory.recall import dismissals_digest
 from council.reviews.continuation import Previous
@@ -30,36 +31,50 @@ class _Listed(Record):
     verdict: Verdict
     advisory: bool = False
     last_finding: int = 0
+    fingerprint: str | None = None
 
 
 def last_review(artifact: Artifact, root: Path, advisory: bool) -> Previous | None:
     """The latest that reached a verdict. The embedded model's reviews continue only each other."""
     used = 0
-    for run in _newest_first(root) if artifact.series else ():
-        try:
-            listed = run.load(RESULT_FILE, _Listed)
-            if not listed or (listed.artifact.series, listed.advisory) != (
-                artifact.series,
-                advisory,
-            ):
-                continue
-            run.refuse_if_tracked()
+    for run, listed in _newest_first(root) if artifact.series else ():
+        if listed.artifact.series == artifact.series and listed.advisory == advisory:
             used = max(used, listed.last_finding)
-            previous = listed.verdict != "BLOCKED" and Previous.of(open_run(run.dir))
-        except CouncilError:  # Damaged, or it came with the repository and anyone wrote it.
-            continue
-        if previous:
-            result = previous.result.copy_with(last_finding=used)
-            return replace(previous, result=result) if _overlap(previous, artifact) else None
+            if listed.verdict != "BLOCKED" and (previous := _opened(run)):
+                result = previous.result.copy_with(last_finding=used)
+                return replace(previous, result=result) if _overlap(previous, artifact) else None
     return None
 
 
-def _newest_first(root: Path) -> Iterator[Run]:
-    for run in reversed(list_runs(root)):
-        for folder in sorted(run.dir.glob("councils/*"), reverse=True):
-            yield Run(folder.name, folder)
-        if not (run.dir / "councils").exists():
-            yield run
+def unchanged_result(
+    artifact: Artifact, fingerprint: str, previous: Previous | None, root: Path
+) -> Result | None:
+    """The last result, if it holds. What is in no series, such as a commit, is sought among all."""
+    if artifact.series is None:
+        same = (run for run, listed in _newest_first(root) if listed.fingerprint == fingerprint)
+        previous = next(filter(None, map(_opened, same)), None)
+    if previous and previous.result.fingerprint == fingerprint and not previous.result.resumable:
+        return previous.result
+    return None
+
+
+def _newest_first(root: Path) -> Iterator[tuple[Run, _Listed]]:
+    """The finished reviews, those of loops too."""
+    for top in reversed(list_runs(root)):
+        inner = [Run(folder.name, folder) for folder in sorted(top.dir.glob("councils/*"))]
+        for run in reversed(inner or [top]):
+            with suppress(CouncilError):
+                if listed := run.load(RESULT_FILE, _Listed):
+                    yield run, listed
+
+
+def _opened(run: Run) -> Previous | None:
+    """None if it is damaged, or if it came with the repository and so anyone could have made it."""
+    try:
+        run.refuse_if_tracked()
+        return Previous.of(open_run(run.dir))
+    except CouncilError:
+        return None
 
 
 def _overlap(previous: Previous, now: Artifact) -> bool:

@@ -24,7 +24,7 @@ from council.memory.store import UnusableMemoryError
 from council.reviews.continuation import Previous, continuation_of
 from council.reviews.preview import preview
 from council.reviews.prompts import Prompts, build_prompts, related_bytes
-from council.reviews.series import fingerprint, last_review
+from council.reviews.series import fingerprint, last_review, unchanged_result
 from council.reviews.spec import ReviewSpec, save_spec
 from council.runs.folder import (
     SYNTHESIS_FILE,
@@ -145,6 +145,7 @@ def build_spec(
         settings = replace(settings, memory=False)
         memories = recall(root, artifact, seats, own=False)
         warnings.append(str(error))
+    digest = fingerprint(artifact, context, council, settings, root)
     spec = ReviewSpec(
         title=artifact.name,
         root=root,
@@ -156,11 +157,11 @@ def build_spec(
         memories=memories,
         council=council,
         settings=settings,
-        fingerprint=fingerprint(artifact, context, council, settings, root),
+        fingerprint=digest,
         warnings=warnings,
     )
-    last = previous and previous.result
-    if settings.if_changed and last and last.fingerprint == spec.fingerprint and not last.resumable:
+    may_reuse = settings.if_changed and not settings.fresh
+    if may_reuse and (last := unchanged_result(artifact, digest, previous, root)):
         return spec.copy_with(unchanged=last)
     preload(council.agents)
     budget = related_bytes(settings, council)

@@ -112,7 +112,8 @@ class Options:
         Names | None, Option("Agents, or PERSPECTIVE=AGENT. Default: those found.", "AGENT,...")
     ] = None
     perspectives: Annotated[
-        Names | None, Option("The perspectives to seat, or `none` for one seat an agent.", "NAME,...")
+        Names | None,
+        Option("The perspectives to seat, or `none` for one seat an agent.", "NAME,..."),
     ] = None
     chair: Annotated[str | None, Option("Who explains the result, or `none`.", "AGENT")] = None
     threshold: Annotated[
@@ -251,7 +252,9 @@ class ReviewOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class LoopOptions(Options):
     planner: Annotated[str | None, Option("Who writes the plan or the stories.", "AGENT")] = None
-    executor: Annotated[str | None, Option("Who changes the code: an agent CLI or a command.", "AGENT")] = None
+    executor: Annotated[
+        str | None, Option("Who changes the code: an agent CLI or a command.", "AGENT")
+    ] = None
     max_iterations: Annotated[Count, Option("The most tries. Default: 5.", "N", stricter=min)] = 5
 
     @property

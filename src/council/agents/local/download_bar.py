@@ -9,7 +9,7 @@ from council.core.events import Advanced, Listener
 
 
 def bar_for(listener: Listener, size: int) -> type[tqdm]:
-    class VoteRules(tqdm):
+    class DownloadBar(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
             quiet = {**options, "file": io.StringIO(), "disable": False}
             super().__init__(*arguments, **quiet)  # type: ignore[no-untyped-call]
@@ -18,4 +18,4 @@ def bar_for(listener: Listener, size: int) -> type[tqdm]:
             if self.unit == "B" and size:
                 listener(Advanced("Downloading", min(int(self.n), size), size))
 
-    return VoteRules
+    return DownloadBar
