@@ -63,10 +63,13 @@ def trial(
 
 
 def killed(name: str) -> str:
-    """Killed once its first five calls are answered and a sixth is under way."""
+    """Killed once its first five calls are answered and a sixth is under way.
+
+    council makes no sixth call for a clean change, so its seats object.
+    """
 
     def script(request: Request) -> Answer:
-        return Answer(opinion(request, True), delay=1)
+        return Answer(opinion(request, name != "council"), delay=1)
 
     with machine_with_change() as machine, ModelServer(script) as server:
         call = CONTENDERS[name](machine, server.url)

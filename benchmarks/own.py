@@ -52,7 +52,7 @@ def seat_shell_agents(machine: Machine, seconds: float) -> None:
 def reviews_of(size: int, seconds: float = 0, repeats: int = 3) -> tuple[float, float]:
     with machine_with_change(size) as machine:
         seat_shell_agents(machine, seconds)
-        runs = [council(machine, "review", "change.diff", "--json") for _ in range(repeats)]
+        runs = [council(machine, "review", "change.diff", "--fresh") for _ in range(repeats)]
     assert {run.code for run in runs} == {10}
     return median(run.seconds for run in runs), max(run.peak_megabytes for run in runs)
 

@@ -1,4 +1,4 @@
-"""Time to the exit, beside the peers: default settings, five API seats, a 20 KB diff, 5 s a call."""
+"""Time to the exit, beside peers: default settings, five API seats, a 20 KB diff, 5 s a call."""
 
 from statistics import median
 

@@ -167,7 +167,7 @@ def _particulars(finding: Finding, outcome: Result | LoopResult) -> Iterator[Tex
     if finding.place or quote:
         yield plain(f"{finding.place} {quote}", "cyan")
     if finding.detail:
-        yield _said(finding.detail, outcome, limit=400)
+        yield _said(finding.detail, outcome)
     for cited in finding.see:
         # The lines around it are in the synthesis and on the page.
         line = "".join(cited.text.split("\n")[cited.lines_before :][:1])
