@@ -83,6 +83,27 @@ def test_a_finding_that_nobody_answers_is_not_fixed_and_is_asked_about_again(bra
     assert states(third) == {"F2": "fixed"}
 
 
+def test_an_open_finding_follows_its_code_but_not_into_another_file(branch):
+    citing = {**OPEN_FILE, "see": [{"path": "app.py", "line": 6}]}
+    again(branch, objects(SEATS, citing))
+    edited = GUARDED.replace('"w"', '"wt"')
+    branch.commit({"app.py": edited, "NOTES.md": f"It was {OPEN_FILE['quote']}\n"})
+
+    (finding,) = again(branch, answers(F1=False)).findings
+
+    assert finding.path == "app.py"
+    assert [cited.line for cited in finding.see] == [7]
+
+
+def test_a_dismissal_holds_for_a_line_that_a_fix_had_already_touched(branch, first):
+    branch.commit({"app.py": APP.replace('"w"', '"wt"')})
+    branch.council("dismiss", first.run_id, "F2", "--reason", "CPython closes it")
+
+    again(branch)
+
+    assert "Answer for each earlier finding (F1)" in last_prompt(branch)
+
+
 def test_an_id_is_never_used_again(branch, first):
     again(branch, answers(F1=True, F2=True))
 

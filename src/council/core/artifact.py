@@ -35,6 +35,10 @@ class Excerpt(Record):
         return path == self.path and 0 <= (line or 0) - first <= self.text.count("\n")
 
     @property
+    def cited_line(self) -> str:
+        return self.text.split("\n")[self.lines_before]
+
+    @property
     def numbered(self) -> str:
         lines = enumerate(self.text.split("\n"), self.line - self.lines_before)
         return "\n".join(f"{number:>4} {text}".rstrip() for number, text in lines)

@@ -61,14 +61,16 @@ class QuoteFinder:
         """Whether the artifact holds or mentions that file, or the repository has it."""
         return path in self._material or path in self.artifact.text or bool(self._file(path))
 
+    def is_in_tree(self, path: str | None) -> bool:
+        return path is not None and path in self._tree
+
     def _checked(self, claim: Claim, elsewhere: Sequence[str]) -> Claim:
         if not (claim.quote or "").strip():
             return claim.copy_with(quote=None)
         found = self.locate(claim.quote or "", claim.path, claim.line, elsewhere)
         if found is None:
             return claim.copy_with(evidence="not_found")
-        names_a_file = claim.path is not None and claim.path in self._tree
-        if found.path is None and (names_a_file or self.artifact.kind == "question"):
+        if found.path is None and (self.is_in_tree(claim.path) or self.artifact.kind == "question"):
             # A line of a question or of a commit message is no line of the file that was named.
             return claim.copy_with(line=claim.line if claim.path else None, evidence="quoted")
         return claim.copy_with(path=found.path or claim.path, line=found.line, evidence="quoted")

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 
+from council.artifacts.snapshot import freeze_working_tree
+from council.artifacts.tree import Tree
 from council.core.findings import Finding
 from council.core.loop_result import LoopResult
 from council.core.result import Result
@@ -18,8 +21,10 @@ from council.memory.shared import update_shared
 from council.memory.store import MemoryStore, open_memory
 from council.runs.folder import Run, open_run
 from council.runs.material import Material, read_material
+from council.system.git import top_level
 
 _TOPICS = 12
+_STILL_ALIKE = 0.8
 
 
 def judge(
@@ -135,4 +140,18 @@ def _material(run: Run, finding: Finding) -> tuple[str, str]:
     stored = read_material(run, Material)
     quotes = QuoteFinder(stored.artifact, stored.documents, stored.root)
     found = quotes.locate(finding.quote, finding.path, finding.line) if finding.quote else None
-    return stored.artifact.text, found.code if found and found.current else ""
+    code = found.code if found and found.current else ""
+    is_local_work = stored.artifact.head is None
+    if code and finding.path and is_local_work and top_level(stored.root):
+        code = _as_it_is_now(code, finding.path, stored.root)
+    return stored.artifact.text, code
+
+
+def _as_it_is_now(code: str, path: str, root: Path) -> str:
+    """People fix one finding and then dismiss its neighbour, whose line the fix may have edited."""
+    text = Tree(root, freeze_working_tree(root).tree).read(path) or ""
+    lines, length = text.split("\n"), code.count("\n") + 1
+    passages = ["\n".join(lines[at : at + length]) for at in range(len(lines))]
+    if code in passages:
+        return code
+    return next(iter(get_close_matches(code, passages, n=1, cutoff=_STILL_ALIKE)), code)

@@ -126,7 +126,9 @@ def _loop(loop: LoopResult) -> Iterator[RenderableType]:
         [(f"{i.number}.", i.outcome, plain(wording.movement(i), "dim")) for i in loop.history],
     )
     closed = [title for iteration in loop.history for title in iteration.closed]
-    yield from _section("Closed", [(plain("✓", "green"), title) for title in closed[:_MOST_FINDINGS]])
+    yield from _section(
+        "Closed", [(plain("✓", "green"), title) for title in closed[:_MOST_FINDINGS]]
+    )
     yield from _findings("Still open", [f for f in loop.open_findings if not f.dismissed], loop)
     yield from _closing(loop, loop.checks, loop.warnings)
 
@@ -172,10 +174,8 @@ def _particulars(finding: Finding, outcome: Result | LoopResult) -> Iterator[Tex
         yield _said(finding.detail, outcome)
     for cited in finding.see:
         # The lines around it are in the synthesis and on the page.
-        line = "".join(cited.text.split("\n")[cited.lines_before :][:1])
-        yield Text.assemble(
-            plain(f"see {cited.path}:{cited.line}", "cyan"), " ", plain(line, "dim", 100)
-        )
+        place = plain(f"see {cited.path}:{cited.line}", "cyan")
+        yield Text.assemble(place, " ", plain(cited.cited_line, "dim", limit=100))
     if finding.fix:
         yield Text.assemble(("Fix: ", "green"), _said(finding.fix, outcome, limit=1000))
     for view, why in wording.doubts(finding):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from council.artifacts.changes import changes_since
-from council.core.artifact import Artifact
+from council.core.artifact import Artifact, Excerpt
 from council.core.findings import Claim, Finding, Stance
 from council.core.record import Record
 from council.core.replies import SEVERITIES, Resolution, Review
@@ -121,15 +121,13 @@ def _upheld(
 ) -> Finding | None:
     """The finding as it stands now. A seat that calls it unresolved has raised it, as it was."""
     raised = again.members if again else []
-    wording = {name: getattr(old, name) for name in _WORDING}
     holders = {said.seat: said for said, answer in answers if not answer.resolved}
-    claims = quotes.check_all(
-        [
-            Claim(seat=seat, family=said.family, part=said.part, **wording)
-            for seat, said in holders.items()
-            if seat not in (claim.seat for claim in raised)
-        ]
-    )
+    repeated = _in_this_version(old, quotes) if holders else None
+    claims = [
+        repeated.copy_with(seat=seat, family=said.family, part=said.part)
+        for seat, said in holders.items()
+        if repeated and seat not in (claim.seat for claim in raised)
+    ]
     members = [*raised, *claims]
     if not members:
         return None
@@ -150,6 +148,22 @@ def _upheld(
             if answer.resolved and said.seat not in seats
         ],
     )
+
+
+def _in_this_version(old: Finding, quotes: QuoteFinder) -> Claim:
+    """The finding's words, with its places where they are now."""
+
+    def moved(cited: Excerpt) -> Excerpt:
+        found = quotes.locate(cited.cited_line, cited.path, cited.line)
+        is_there = found and found.current and found.path == cited.path
+        return cited.copy_with(line=found.line) if found and is_there else cited
+
+    wording = {name: getattr(old, name) for name in _WORDING}
+    (claim,) = quotes.check_all([Claim(seat="", **wording | {"see": list(map(moved, old.see))})])
+    # If its line was edited, the same words in another file are not its new place.
+    if old.path and claim.path != old.path and quotes.is_in_tree(old.path):
+        return claim.copy_with(path=old.path, line=old.line, evidence="not_found")
+    return claim
 
 
 def with_earlier(result: Result, earlier: Continuation, blind: Round[Review]) -> Result:
