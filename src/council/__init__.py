@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from council.api import review, review_async
     from council.core.result import Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CouncilError", "Result", "__version__", "review", "review_async"]
 
 # Loaded on first use, so that `council --help` does not pay for the engine.

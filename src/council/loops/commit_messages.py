@@ -9,14 +9,16 @@ from council.core.text import count, one_line
 from council.loops.branch import RUN_TRAILER
 
 _WIDTH = 72
-_OFFERED_SUBJECT = re.compile(r"^[*_`# ]*Subject:[*_` ]*(\w.*?)[*_` ]*$", re.MULTILINE)
+_OFFERED_SUBJECT = re.compile(r"^[*_`# ]*Subject:[*_` ]*([^*_`\s].*?)[*_` ]*$", re.MULTILINE)
 
 
 def commit_message(subject: str, body: Sequence[str], run_id: str | None) -> str:
     """`body` has a paragraph to an item. Only a loop's own work is marked with its run."""
     subject = one_line(subject)
     shortened = textwrap.shorten(subject, _WIDTH, placeholder="") or subject[:_WIDTH]
-    paragraphs = [subject] * (shortened != subject) + [one_line(text) for text in body]
+    paragraphs = [one_line(text) for text in body]
+    if shortened != subject and not any(subject.removeprefix("Fix: ") in p for p in paragraphs):
+        paragraphs.insert(0, subject)
     wrapped = [textwrap.fill(text, _WIDTH, break_on_hyphens=False) for text in paragraphs]
     trailer = [f"{RUN_TRAILER}: {run_id}"] if run_id else []
     return "\n\n".join([shortened, *wrapped, *trailer]) + "\n"

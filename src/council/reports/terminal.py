@@ -125,10 +125,8 @@ def _loop(loop: LoopResult) -> Iterator[RenderableType]:
         "Iterations",
         [(f"{i.number}.", i.outcome, plain(wording.movement(i), "dim")) for i in loop.history],
     )
-    closed = [title for iteration in loop.history for title in iteration.closed]
-    yield from _section(
-        "Closed", [(plain("✓", "green"), title) for title in closed[:_MOST_FINDINGS]]
-    )
+    closed = [(plain("✓", "green"), title) for each in loop.history for title in each.closed]
+    yield from _section("Closed", closed[:_MOST_FINDINGS])
     yield from _findings("Still open", [f for f in loop.open_findings if not f.dismissed], loop)
     yield from _closing(loop, loop.checks, loop.warnings)
 
