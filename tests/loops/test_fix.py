@@ -41,7 +41,7 @@ def test_findings_are_fixed_on_the_current_branch_with_the_reviews_own_settings(
     assert ran.json["branch"] == "topic"
     assert ran.json["checks"][0]["command"] == "grep -q mended app.py"
     assert ran.json["history"][0]["closed"] == [EMPTY_LIST["title"], OPEN_FILE["title"]]
-    assert subjects(topic) == ["Add the app", "Guard the empty list"]
+    assert subjects(topic) == ["Add the app", "[app] Guard the empty list"]
     assert EMPTY_LIST["detail"] in last_prompt(topic, "implement")
     assert NAMING["title"] not in last_prompt(topic, "implement")
     assert "+def average" in last_prompt(topic, "review")
@@ -132,7 +132,7 @@ def test_a_shared_dismissal_may_still_be_uncommitted(topic):
     ran = topic.council("fix")
 
     assert ran.code == 0
-    assert subjects(topic)[1:] == ["Update council-dismissals.toml", "Guard the empty list"]
+    assert subjects(topic)[1:] == ["Update council-dismissals.toml", "[app] Guard the empty list"]
 
 
 def test_what_lies_outside_a_narrowed_review_is_not_committed(topic):
