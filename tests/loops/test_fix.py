@@ -11,7 +11,9 @@ from support.loops import executor_runs, last_prompt, resolves, subjects
 from support.replies import APP, EMPTY_LIST, OPEN_FILE, SEATS, objects
 
 NAMING = {"severity": "minor", "title": "total is a vague name", "path": "app.py", "line": 2}
-MENDS = executor_runs("echo '# mended' >> app.py", reply="Done.\nSubject: [app] Guard the empty list")
+MENDS = executor_runs(
+    "echo '# mended' >> app.py", reply="Done.\nSubject: [app] Guard the empty list"
+)
 
 
 @pytest.fixture

@@ -38,6 +38,13 @@ def test_a_plan_is_revised_and_reviewed_again(project, flags, seats):
     assert project.council("show", "--json").json == ran.json
 
 
+def test_reviewers_see_the_code_that_a_plan_names(project):
+    ralplan(project, *plans("Guard the division in app.py"))
+
+    assert "return total / len(numbers)" in last_prompt(project, "review")
+    assert '{"look":' in last_prompt(project, "review")
+
+
 def test_never_approved_ends_at_the_limit_with_the_best_version(project):
     rules = [objects("architect", NO_EXPIRY), objects("critic", NO_EXPIRY, when="Version 3")]
     versions = plans("Version 1", "Version 2", "Version 3")

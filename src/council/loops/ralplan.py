@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from council.agents.failures import classify
+from council.artifacts.files import with_working_tree
 from council.calls.parsing import UnfitReplyError
 from council.calls.question import NoAnswer
 from council.core.artifact import Artifact
@@ -21,7 +22,7 @@ from council.loops.spec import PLAN_STATUS, LoopSpec
 from council.prompts.render import render
 from council.reviews.result_builder import save_outcome
 from council.runs.folder import RESULT_FILE, Run
-from council.system.git import GitError, git
+from council.system.git import GitError, git, top_level
 from council.system.tree_watch import TreeWatch
 
 PLAN_FILE = "plan.md"
@@ -83,7 +84,7 @@ async def _revise_until_approved(loop: Loop, versions: list[_Version]) -> None:
                 raise LoopEnded("stalled", "the planner gave the same plan back twice running")
             continue
         repeats, change_request = 0, ""
-        result, iteration = await loop.review(number, partial(_submission, text))
+        result, iteration = await loop.review(number, partial(_submission, text, loop.spec.root))
         loop.log(iteration.copy_with(plan_bytes=size(text)))
         versions.append(_Version(number, text, result, loop.record.open_findings))
         if result.verdict == "APPROVE":
@@ -155,8 +156,9 @@ def _parse_plan(reply: str, limit: int | None) -> str:
     return text
 
 
-def _submission(text: str) -> Submission:
-    return Submission(Artifact(kind="file", name="the plan", text=text + "\n", path=PLAN_FILE))
+def _submission(text: str, root: Path) -> Submission:
+    plan = Artifact(kind="file", name="the plan", text=text + "\n")
+    return Submission(with_working_tree(plan, top_level(root)).copy_with(path=PLAN_FILE))
 
 
 def _listing(root: Path) -> list[str]:
@@ -165,7 +167,7 @@ def _listing(root: Path) -> list[str]:
         listed = git("ls-files", "-z", cwd=root).decode(errors="replace").split("\0")[:-1]
     except GitError:
         return []
-    names = sorted(map(one_line, listed), key=lambda name: name.count("/"))
+    names = sorted(map(one_line, listed), key=lambda name: (name.startswith("."), name.count("/")))
     totals = accumulate(size(name) + 1 for name in names)
     shown = sorted(names[: sum(total <= _LISTING_BYTES for total in totals)])
     rest = len(names) - len(shown)
