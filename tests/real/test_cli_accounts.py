@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from support.machine import PROJECT
-from support.model_server import Answer, ModelServer, tls_server
+from support.model_server import Answer, ModelServer, error, tls_server
 from support.real_clis import KEYS, TWO_SEATS, ask, failure_of, install_real, write_home
 
 pytestmark = pytest.mark.real
@@ -98,7 +98,8 @@ def test_claude_reaches_a_clouds_gateway_that_needs_no_login(claude, server, mon
 
     def refuse(handler):
         paths.append(handler.path)
-        handler.send_error(400)
+        handler._read_body()
+        handler._send(error(400, "The gateway was reached"))
 
     monkeypatch.setattr(server.RequestHandlerClass, "do_POST", refuse)
     variables = {
@@ -112,7 +113,7 @@ def test_claude_reaches_a_clouds_gateway_that_needs_no_login(claude, server, mon
 
     failure = failure_of(claude, "claude")
 
-    assert "400" in failure.reason
+    assert "The gateway was reached" in failure.reason
     assert paths[-1].startswith("/gateway/")
 
 

@@ -143,4 +143,6 @@ def shell_call(name, command):
         "opencode": ("bash", "command"),
         "hermes": ("terminal", "command"),
     }[name]
-    return Answer(tool=ToolCall(tool, {key: command}))
+    # Old versions of opencode require it.
+    description = {"description": "Run it"} if name == "opencode" else {}
+    return Answer(tool=ToolCall(tool, {key: command, **description}))

@@ -57,7 +57,8 @@ _SECRET_PREFIX = "COUNCIL_CODEX_SECRET_"
 _RENEWAL_SECONDS = 300
 _NO_SANDBOX = (
     "codex cannot start its own sandbox here, so it has no file tools and uses look-ups. On Ubuntu "
-    "the usual cause is AppArmor, whose profile for bubblewrap forbids one sandbox inside another"
+    "the usual cause is AppArmor, whose profile for bubblewrap forbids one sandbox inside another. "
+    "Elsewhere, try a newer codex"
 )
 
 
