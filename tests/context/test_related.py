@@ -229,3 +229,19 @@ def test_files_in_other_encodings_and_with_broken_syntax_are_shown(shop):
     assert "   1 def café(store):\n   2     store.save_order('wide')\n" in shown
     assert "   1 def café(store):\n   2     store.save_order('old')\n" in shown
     assert "store.save_order('broken')" in shown
+
+
+def test_a_change_to_prose_brings_only_the_code_that_it_names(shop):
+    shop.write("NEWS.md", "* The store counts an order first: see `clamp_size`.\n")
+
+    shown = related(shop)
+
+    assert "def clamp_size" in shown
+    assert "def other_7(" not in shown
+    assert "unrelated" not in shown
+
+
+def test_a_changed_comment_comes_with_its_function(shop):
+    change(shop, "shop/store.py", "begin_saving()\n", "begin_saving()\n        # In order\n")
+
+    assert "step_12()" in related(shop)

@@ -10,7 +10,9 @@ from council.context.languages import is_prose, is_test, stem
 from council.context.outline import Outline
 
 WORD = re.compile(r"\b[A-Za-z_]\w{2,79}\b", re.ASCII)
-_COMMENT = re.compile(r"^\s*(?:\*|--)(?:\s.*|/|$)|(?:^|\s)(?://|/\*|#(?:\s|$)).*")
+_COMMENT = re.compile(
+    r"^\s*(?:\*|--)(?:\s.*|/|$)|(?:^|\s)(?://|/\*|#(?:\s|$)(?!\s*(?:define|undef|ifn?def)\b)).*"
+)
 _ASSIGNED = re.compile(r"\b(\w+)\s*(?:\[[^]]{0,80}\]\s*)?(?:[-+|&:]?=(?![=>~])|\+\+|--)")
 _MEMBER_OR_CALL = re.compile(r"(?:\.|->|::|@)(\w+)|\b(\w+)\(")
 _IN_BACKTICKS = re.compile(r"`([^`\n]{1,200})`")
@@ -60,6 +62,9 @@ def changed_code(file: FileDiff) -> set[int]:
 
 def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) -> dict[str, Name]:
     """`changed` holds the numbers of the changed lines, in the file that `outline` describes."""
+    if is_prose(file.path):
+        named = names_in_prose("\n".join(file.lines("added", "removed")))
+        return {word: Name(NEARBY) for word in named if named[word].weight == _NAMED}
     added, removed = without_comments(file.lines("added")), without_comments(file.lines("removed"))
     new, old = Counter(WORD.findall(added)), Counter(WORD.findall(removed))
     weights: dict[str, float] = {}
@@ -82,7 +87,7 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
         variables = _variables(outline, changed) - _members_and_calls(f"{added}\n{removed}")
     if is_test(file.path):  # Its plain words are mostly those of its descriptions and its data.
         weights = {name: weight for name, weight in weights.items() if not is_plain(name)}
-    share = 0.2 if is_prose(file.path) else 0.25 if is_test(file.path) else 1
+    share = 0.25 if is_test(file.path) else 1
     return {
         name: Name(
             share * (NEARBY if name in variables else weight),

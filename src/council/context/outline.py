@@ -36,7 +36,7 @@ _PREAMBLE = re.compile(r"comment|attribute_item|decorator|annotation|template_pa
 _IMPORT = re.compile(r"import|include|^use_decl|^using_dir|^package")
 _DECLARATIONS = ("expression_statement", "lexical_declaration", "variable_declaration")
 _NAMING_FIELDS = ("name", "declarator", "left", "key", "pattern")
-_OPENS_A_FUNCTION = re.compile(r"=>|->|\b(?:function|func|do)\b|\)\s*\{\s*$")
+_OPENS_A_FUNCTION = re.compile(r"\b(?:function|func|do)\b|(?:=>|->|\))\s*\{\s*$|=>\s*\(?$")
 _CONTROL = re.compile(r"(?:if|unless|for|while|until|do|try|switch|case|match|when|with)(?:_|$)")
 _WORD = re.compile(r"[^\W\d]\w*")
 _DEFINES = re.compile(

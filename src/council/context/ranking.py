@@ -34,7 +34,7 @@ _CROWDING = 0.7
 """A name found in n places gives each its weight over n to this power."""
 _HEADING, _LENGTH = 300, 0.4
 """A block's score is divided by its length, with a heading's worth added, to this power."""
-_LEAST_SCORE = 0.02
+_LEAST_SCORE = 0.05
 _MAX_LINE = 2000
 
 Place = tuple[str, int]

@@ -24,6 +24,8 @@ from council.core.text import one_line
 DEFAULT_BYTES = 60_000
 
 _AROUND_CHANGE, _SAME_DEFINITION, _NEIGHBOUR, _NAMED_FILE = 100.0, 30.0, 1.0, 4.0
+_MINOR_CHANGE = 0.03
+"""What is left of those scores around a change to tests, prose or comments."""
 _PATH = re.compile(r"(?<![\w./-])([\w./-]{1,200}\w)(?:(?::|#L)(\d{1,7}))?")
 _MAX_CHANGED_FILES = 40
 _MOST_NAMESAKES = 3
@@ -50,19 +52,22 @@ def written_out(excerpts: Sequence[Excerpt], budget: int) -> tuple[str, list[Exc
         if size <= budget:
             chosen.append(excerpt)
             budget -= size
-    files = {path: at for at, path in enumerate(dict.fromkeys(e.path for e in chosen))}
-    in_order = sorted(chosen, key=lambda excerpt: (files[excerpt.path], excerpt.line))
+    return "".join(map(_written, in_runs(chosen))).rstrip("\n"), chosen
+
+
+def in_runs(excerpts: Sequence[Excerpt]) -> list[list[Excerpt]]:
+    """The best file first, each in its own order, with excerpts that follow each other together."""
+    files = {path: at for at, path in enumerate(dict.fromkeys(each.path for each in excerpts))}
     runs: list[list[Excerpt]] = []
-    for excerpt in in_order:
+    for excerpt in sorted(excerpts, key=lambda each: (files[each.path], each.line)):
         if runs and runs[-1][-1].holds(excerpt.path, excerpt.line - 1):
             runs[-1].append(excerpt)
         else:
             runs.append([excerpt])
-    return "".join(map(_written, runs)).rstrip("\n"), chosen
+    return runs
 
 
 def _written(run: Sequence[Excerpt]) -> str:
-    """Excerpts that follow each other in a file share a heading."""
     by_tie: dict[str, str] = {}
     for excerpt in run:
         by_tie.setdefault(excerpt.reason.partition(",")[0], excerpt.reason)
@@ -83,7 +88,10 @@ def _add_changes(ranking: Ranking, artifact: Artifact) -> dict[str, Name]:
     for file in files[:_MAX_CHANGED_FILES]:
         outline, changed = outlines.get(file.path), changed_code(file)
         if outline:
-            _add_surroundings(ranking, file.path, outline, changed, "the change")
+            lines = changed or {row.line for row in file.rows if row.kind in ("added", "removed")}
+            is_minor = not changed or is_test(file.path) or is_prose(file.path)
+            share = _MINOR_CHANGE if is_minor else 1
+            _add_surroundings(ranking, file.path, outline, lines, "the change", share)
         for word, name in names_in_change(file, outline, changed).items():
             if word not in names or names[word].weight < name.weight:
                 names[word] = name
@@ -91,11 +99,10 @@ def _add_changes(ranking: Ranking, artifact: Artifact) -> dict[str, Name]:
 
 
 def _add_surroundings(
-    ranking: Ranking, path: str, outline: Outline, lines: set[int], what: str
+    ranking: Ranking, path: str, outline: Outline, lines: set[int], what: str, share: float = 1
 ) -> None:
     touched = sorted(set(map(outline.index_at, lines)))
     definitions = {outline.blocks[index].within for index in touched}
-    share = 0.01 if is_prose(path) else 0.05 if is_test(path) else 1
     for index, block in enumerate(outline.blocks if touched else ()):
         after = bisect_left(touched, index)
         distance = min(abs(index - other) for other in touched[max(after - 1, 0) : after + 1])

@@ -1,6 +1,7 @@
 """What a council would be asked and what it might cost. Nothing is called."""
 
 from council.agents.pricing import estimate, tokens_in
+from council.context.related import in_runs
 from council.core.artifact import Excerpt
 from council.core.preview import PlannedSeat, Preview
 from council.core.text import size
@@ -48,12 +49,12 @@ def preview(prompts: Prompts) -> Preview:
         cost_usd=None if None in costs else round(sum(filter(None, costs)), 4),
         left_out=list(spec.artifact.left_out),
         warnings=spec.warnings,
-        related=[_place(excerpt) for excerpt in prompts.related],
+        related=[_place(run[0], run[-1]) for run in in_runs(prompts.related)],
         related_bytes=sum(size(excerpt.numbered) for excerpt in prompts.related),
         lookups=max(prompts.lookups_for(seat.agent) for seat in council.seats),
     )
 
 
-def _place(excerpt: Excerpt) -> str:
-    last = excerpt.line + excerpt.text.count("\n")
-    return f"{excerpt.path}:{excerpt.line}-{last}"
+def _place(first: Excerpt, last: Excerpt) -> str:
+    end = last.line + last.text.count("\n")
+    return f"{first.path}:{first.line}-{end}"
