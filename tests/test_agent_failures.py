@@ -5,6 +5,9 @@ import sys
 import anyio
 import pytest
 
+from council.agents.cli import profile
+from council.agents.cli.agent import CliAgent
+from council.agents.cli.catalog import cli_spec
 from council.agents.command import CommandAgent
 from council.agents.failures import classify, retry_delay
 from council.agents.protocol import AgentError, Request
@@ -74,6 +77,21 @@ def test_a_command_is_judged_by_its_error_and_not_by_its_traceback(machine, sour
         call(machine, source)
 
     assert raised.value.kind == kind
+
+
+@pytest.mark.anyio
+async def test_a_silent_cli_is_given_up_once_and_then_waited_for(machine, monkeypatch):
+    monkeypatch.setattr(profile, "_SHORTEST_SILENCE_SECONDS", 0)
+    machine.program("gemini", """sleep 2; echo '{"type": "result", "status": "success"}'""")
+    agent = CliAgent(cli_spec("gemini"))
+    request = Request("review", "seat", "run", "", "Hello", timeout=3)
+
+    with pytest.raises(AgentError, match="sent no answer") as first:
+        await agent.ask(request)
+    second = await agent.ask(request)
+
+    assert first.value.kind == "transient"
+    assert second.usage.calls == 1
 
 
 def test_a_command_starts_in_an_empty_folder_and_is_told_where_the_reviewed_tree_is(project):

@@ -338,6 +338,15 @@ def test_a_key_seats_its_vendor_but_a_cloud_account_must_be_named(api):
     assert found == ["anthropic", "openai", "google", "xai", "deepseek", "mistral"]
 
 
+def test_a_key_that_seats_nobody_is_explained(api, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mistralai", None)
+
+    warnings = "\n".join(seat_council(Settings()).warnings)
+
+    assert "mistral needs the `mistral` extra" in warnings
+    assert "--seats azure:MODEL" in warnings
+
+
 @pytest.mark.parametrize(("name", "module"), [(BEDROCK, "boto3"), (MISTRAL, "mistralai")])
 def test_a_missing_sdk_names_the_install(api, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)

@@ -137,13 +137,13 @@ def test_a_council_outlasts_an_outage_longer_than_the_clis_own_retries(project):
     assert "again in" in ran.stderr
 
 
-@pytest.mark.parametrize("name", ["codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
 def test_a_silent_model_is_given_up_for_council_to_ask_again(project, monkeypatch, name):
     monkeypatch.setattr(profile, "_SHORTEST_SILENCE_SECONDS", 2)
 
-    with ModelServer(
-        lambda _: Answer("Late.", pause=600, delay=600 * (name == "gemini"))
-    ) as server:
+    silence = Answer("Late.", pause=600, delay=0 if name == "codex" else 600)
+
+    with ModelServer(lambda _: silence) as server:
         install_real(project, server, name)
         failure = failure_of(project, name, timeout=1)
 

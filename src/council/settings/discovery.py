@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from council.agents.api.catalog import OPUS_MODEL, discover_apis
+from council.agents.api.catalog import OPUS_MODEL, discover_apis, unused_keys
 from council.agents.cli.catalog import CLIS, cli_spec, installed_clis, logged_out, not_usable
 from council.agents.spec import AgentSpec
 from council.settings.agents import with_effort, with_entry
@@ -25,6 +25,8 @@ def discover(settings: Settings) -> tuple[list[AgentSpec], list[str]]:
     found = working or [_as_configured(spec, settings) for spec in discover_apis()]
     if warnings:
         warnings += _about_keys(working, [spec for spec in clis if problems[spec]])
+    if not working:
+        warnings += [f"not seated: {problem}" for problem in unused_keys()]
     # One of each family first, so that five seats cover as many as there are.
     turn = {
         spec.name: [s.family for s in found[:at]].count(spec.family)

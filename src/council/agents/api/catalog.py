@@ -1,6 +1,7 @@
 """The API providers, as data."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from council.agents.extras import missing_extra
@@ -156,6 +157,16 @@ def address(spec: AgentSpec) -> str | None:
         return spec.base_url
     provider = PROVIDERS[spec.provider or "openai"]
     return os.environ.get(provider.url_variable) or provider.url
+
+
+def unused_keys() -> Iterator[str]:
+    """Why a key that is set seats nobody by itself."""
+    for name, provider in PROVIDERS.items():
+        if key_in(provider.keys) and name != "openrouter":
+            if problem := api_problem(api_spec(name, "MODEL").copy_with(name=name)):
+                yield problem
+            elif not provider.default_model:
+                yield f"{name} sits only when it is named: --seats {name}:MODEL"
 
 
 def discover_apis() -> list[AgentSpec]:

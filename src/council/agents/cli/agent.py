@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import tempfile
 from contextlib import suppress
@@ -23,6 +24,7 @@ from council.system.sandbox import bubblewrap, read_only_view
 
 # The event stream also carries the prompt and every file that the model reads.
 _MAX_STREAM_BYTES = 16 * MAX_REPLY_BYTES
+_SILENCE = re.compile(r"idle timeout|timed out|stalled|no response from", re.IGNORECASE)
 _UNKNOWN_FLAG = r"unknown (option|argument|feature flag)|unexpected argument|unrecognized arguments"
 
 
@@ -30,6 +32,7 @@ class CliAgent:
     def __init__(self, spec: AgentSpec) -> None:
         self._spec, self._profile = spec, CLIS[spec.provider or ""]
         self._account = self._profile.account(spec.model)
+        self._is_patient = False
         # Made now, because only a folder that exists can be hidden from the other seats.
         with suppress(OSError):
             self._profile.home().mkdir(parents=True, exist_ok=True)
@@ -43,7 +46,13 @@ class CliAgent:
         sandboxed = request.stage != "implement" and bool(bubblewrap())
         with tempfile.TemporaryDirectory(prefix="council-", ignore_cleanup_errors=True) as scratch:
             call = CliCall(
-                request, executable, self._spec, Path(scratch), view.wholly_hidden, sandboxed
+                request=request,
+                executable=executable,
+                spec=self._spec,
+                scratch=Path(scratch),
+                hidden=view.wholly_hidden,
+                sandboxed=sandboxed,
+                is_patient=self._is_patient,
             )
             launch = self._profile.launch(call)
             async with one_refresh_at_a_time(self._profile):
@@ -55,6 +64,8 @@ class CliAgent:
         if finished.overflowed or size(output.text) > MAX_REPLY_BYTES:
             raise AgentError("failed", "its output passed the limit of 1 MB")
         reply = self._reply(output, enforced=not call.writes and (launch.confined or sandboxed))
+        # Long thinking looks the same as a dead connection, so the next call waits.
+        self._is_patient |= finished.timed_out or bool(_SILENCE.search(output.error or ""))
         if finished.timed_out:
             reason = f"its model sent no answer for {launch.time_limit:.0f} s"
             raise AgentError("transient", reason, reply=reply)

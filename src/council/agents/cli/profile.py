@@ -45,6 +45,8 @@ class CliCall:
     """The CLI's own temporary folder, which is removed afterwards."""
     hidden: tuple[Path, ...]
     sandboxed: bool
+    is_patient: bool
+    """Whether the model may be silent until the deadline."""
 
     @property
     def writes(self) -> bool:
@@ -58,7 +60,8 @@ class CliCall:
     @property
     def longest_silence(self) -> float:
         """The seconds after which a model that sends nothing is given up, to be asked again."""
-        return max(self.request.timeout / 4, _SHORTEST_SILENCE_SECONDS)
+        share = 1 if self.is_patient else 1 / 4
+        return max(self.request.timeout * share, _SHORTEST_SILENCE_SECONDS)
 
 
 @dataclass(frozen=True)
