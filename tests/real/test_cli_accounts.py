@@ -11,7 +11,7 @@ import pytest
 
 from support.machine import PROJECT
 from support.model_server import Answer, ModelServer, error, tls_server
-from support.real_clis import KEYS, TWO_SEATS, ask, failure_of, install_real, write_home
+from support.real_clis import KEYS, TWO_SEATS, ask, failure_of, install_real, shell_call, write_home
 
 pytestmark = pytest.mark.real
 
@@ -135,6 +135,38 @@ def test_codex_gets_its_providers_secrets_in_no_argument(project, server):
     assert server.requests[-1].headers["x-key"] == "secret-key"
     assert any("model_providers" in line for line in arguments)
     assert not any("secret-" in line for line in arguments)
+
+
+def test_codex_runs_its_key_helper_at_home_and_shows_its_model_no_key(project, server):
+    project.commit({"key.sh": "echo from-the-tree"})
+    write_home(project, "key.sh", 'echo "$GATEWAY_TOKEN"')
+    install_real(project, server, "codex")
+    project.env["GATEWAY_TOKEN"] = "from-helper"
+    settings = project.home / ".codex/config.toml"
+    helper = 'auth = { command = "sh", args = ["key.sh"] }'
+    settings.write_text(settings.read_text().replace('env_key = "MOCK_KEY"', helper))
+    server.script = lambda asked: (
+        Answer("Done.") if asked.tool_results else shell_call("codex", "env")
+    )
+
+    ask(project, "codex")
+
+    (environment,) = server.requests[-1].tool_results
+    assert server.requests[-1].headers["authorization"] == "Bearer from-helper"
+    assert "COUNCIL_SEAT" in environment
+    assert "from-helper" not in environment
+
+
+def test_gemini_trusts_the_authorities_that_node_is_told_to_use(project):
+    gateway, certificate, _ = tls_server(project)
+    install_real(project, gateway, "gemini")
+    project.env["SSL_CERT_FILE"] = str(certificate)
+    project.env["NODE_OPTIONS"] = "--require ./missing.js --use-openssl-ca"
+
+    with gateway:
+        answer = ask(project, "gemini")
+
+    assert answer.text == "Done."
 
 
 def token(seconds_left):

@@ -8,6 +8,7 @@ BASIC_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
     *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
     *("SSL_CERT_*", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    *("NODE_USE_*", "NODE_TLS_REJECT_UNAUTHORIZED", "NIX_SSL_CERT_FILE"),
     # The system's keyring, and the version managers that a CLI may be installed with.
     *("DBUS_SESSION_BUS_ADDRESS", "NVM_*", "VOLTA_HOME", "ASDF_*", "MISE_DATA_DIR", "PYENV_ROOT"),
 )

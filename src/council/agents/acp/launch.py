@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from council.agents.acp.catalog import ACP_AGENTS, REVIEWER_VARIABLES
-from council.agents.cli.profile import inherited
+from council.agents.cli.profile import basic_variables, inherited
 from council.agents.protocol import Request
 from council.agents.spec import AgentSpec
-from council.system.environment import BASIC_VARIABLES, without_credentials
+from council.system.environment import without_credentials
 from council.system.sandbox import read_only_view
 
 
@@ -25,8 +25,8 @@ def environment_for(spec: AgentSpec, request: Request, may_write: bool) -> dict[
     if program := ACP_AGENTS.get(spec.provider or ""):
         named_key = [spec.api_key_env] if spec.api_key_env else []
         # An executor builds and tests, so it needs the person's toolchain; a reviewer does not.
-        variables = without_credentials() if may_write else {}
-        variables |= inherited(*BASIC_VARIABLES, *program.variables, *named_key)
+        variables = basic_variables() | (without_credentials() if may_write else {})
+        variables |= inherited(*program.variables, *named_key)
         if program.output_limit_variable and spec.max_output_tokens:
             variables[program.output_limit_variable] = str(spec.max_output_tokens)
     else:

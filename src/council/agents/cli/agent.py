@@ -9,7 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from council.agents.cli.catalog import CLIS
-from council.agents.cli.profile import HOST_VARIABLES, CliCall, CliOutput, Launch, inherited
+from council.agents.cli.profile import (
+    HOST_VARIABLES,
+    CliCall,
+    CliOutput,
+    Launch,
+    basic_variables,
+)
 from council.agents.cli.refresh import one_refresh_at_a_time
 from council.agents.cli.view import View, reviewer_view
 from council.agents.failures import classify, match_wording, retry_delay
@@ -19,7 +25,7 @@ from council.agents.protocol import MAX_REPLY_BYTES, AgentError, Reply, Request
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
 from council.core.text import one_line, size
 from council.system import process
-from council.system.environment import BASIC_VARIABLES, without_credentials
+from council.system.environment import without_credentials
 from council.system.sandbox import bubblewrap, read_only_view
 
 # The event stream also carries the prompt and every file that the model reads.
@@ -96,8 +102,8 @@ class CliAgent:
         # An executor builds and tests, so it needs the person's toolchain; a reviewer does not.
         toolchain = without_credentials() if call.writes else {}
         variables = {
+            **basic_variables(),
             **{k: v for k, v in toolchain.items() if not k.startswith(HOST_VARIABLES)},
-            **inherited(*BASIC_VARIABLES),
             **self._account.variables,
             **call.request.variables,
             "TMPDIR": str(call.scratch),

@@ -1,13 +1,12 @@
 """Claude Code."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
+from council.agents.cli.key_helpers import AWS_VARIABLES, GOOGLE_VARIABLES, helper_variables
 from council.agents.cli.probes import probe
 from council.agents.cli.profile import (
-    HOST_VARIABLES,
     Account,
     CliCall,
     CliOutput,
@@ -27,7 +26,6 @@ from council.agents.cli.profile import (
 from council.agents.protocol import FailureKind
 from council.agents.spec import AgentSpec
 from council.core.usage import Usage
-from council.system.environment import without_credentials
 from council.system.process import Finished
 
 _VARIABLES = (
@@ -40,15 +38,13 @@ _VARIABLES = (
     ),
     *("CLAUDE_CODE_ENABLE_PROXY_AUTH_HELPER", "CLAUDE_CODE_MAX_OUTPUT_TOKENS"),
 )
-_AWS = ("AWS_*",)
-_GOOGLE = ("CLOUD_ML_REGION", "GOOGLE_CLOUD_*", "GOOGLE_APPLICATION_*", "GCLOUD_*", "CLOUDSDK_*")
 # For each CLAUDE_CODE_USE_<cloud>, the variables that hold that cloud's login.
 _CLOUDS = {
-    "BEDROCK": _AWS,
-    "MANTLE": _AWS,
-    "ANTHROPIC_AWS": _AWS,
-    "VERTEX": (*_GOOGLE, "VERTEX_*"),
-    "ANTHROPIC_GOOGLE_CLOUD": _GOOGLE,
+    "BEDROCK": AWS_VARIABLES,
+    "MANTLE": AWS_VARIABLES,
+    "ANTHROPIC_AWS": AWS_VARIABLES,
+    "VERTEX": (*GOOGLE_VARIABLES, "VERTEX_*"),
+    "ANTHROPIC_GOOGLE_CLOUD": GOOGLE_VARIABLES,
     "FOUNDRY": ("AZURE_*", "IDENTITY_*", "MSI_*"),
 }
 # The settings that name a command which fetches a credential.
@@ -56,7 +52,6 @@ _HELPERS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
     *("proxyAuthHelper", "customHeadersHelper"),
 )
-_SECRET_STORES = (*_AWS, *_GOOGLE, "AZURE_*", "VAULT_*", "OP_*", "BW_*")
 _KEPT = ("modelOverrides", "effortLevel", "forceLoginMethod", "forceLoginOrgUUID")
 _KEY = "ANTHROPIC_API_KEY"
 _HEADLESS = (
@@ -111,7 +106,8 @@ def _account(model: str | None) -> Account:
         variables = inherited(*_CLOUDS[cloud], f"CLAUDE_CODE_SKIP_{cloud}_AUTH") | variables
     helpers = _helpers(settings)
     for command in helpers.values():
-        variables = _helper_variables(command) | variables
+        wanted = {name: value for name, value in helper_variables(command).items() if name != _KEY}
+        variables = wanted | variables
     has_login = subscribed or bool({_KEY, "ANTHROPIC_AUTH_TOKEN"} & variables.keys())
     return Account(
         model=model or variables.get("ANTHROPIC_MODEL") or text_setting(settings, "model"),
@@ -123,16 +119,6 @@ def _account(model: str | None) -> Account:
 
 def _helpers(settings: dict[str, Any]) -> dict[str, str]:
     return {key: settings[key] for key in _HELPERS if isinstance(settings.get(key), str)}
-
-
-def _helper_variables(command: str) -> dict[str, str]:
-    """Of the person's credentials, a helper gets those of secret stores and those it names."""
-    words = command.replace("$HOME", "~").replace("~", str(Path.home())).split()
-    scripts = [Path(word.strip("'\"")) for word in words]
-    text = " ".join([command, *(settings_text(path) for path in scripts if path.is_absolute())])
-    harmless = {k: v for k, v in without_credentials().items() if not k.startswith(HOST_VARIABLES)}
-    named = set(re.findall(r"\b[A-Z][A-Z0-9_]+\b", text)) - {_KEY}
-    return harmless | inherited(*_SECRET_STORES, *named)
 
 
 def _says_logged_out(executable: str, account: Account) -> bool:

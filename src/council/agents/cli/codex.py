@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from council.agents.cli.key_helpers import AWS_VARIABLES, helper_variables
 from council.agents.cli.probes import probe
 from council.agents.cli.profile import (
     Account,
@@ -30,6 +31,7 @@ from council.agents.cli.profile import (
 )
 from council.agents.spec import AgentSpec
 from council.core.usage import Usage
+from council.system.environment import is_credential
 from council.system.process import Finished
 from council.system.sandbox import bubblewrap, read_only_view
 
@@ -82,7 +84,11 @@ def _account(model: str | None) -> Account:
     provider, provider_name = _provider(settings), str(settings.get("model_provider", "openai"))
     named = [provider.get("env_key", ""), *table(provider, "env_http_headers").values()]
     on_aws = provider_name.startswith("amazon-bedrock") or "aws" in provider
-    variables = inherited(*_VARIABLES, *named, *(["AWS_*"] if on_aws else []))
+    variables = inherited(*_VARIABLES, *named, *(AWS_VARIABLES if on_aws else []))
+    if helper := table(provider, "auth"):
+        arguments = helper["args"] if isinstance(helper.get("args"), list) else []
+        command = " ".join(map(str, [helper.get("command"), *arguments]))
+        variables = helper_variables(command) | variables
     has_login = (_home() / "auth.json").exists() or "CODEX_ACCESS_TOKEN" in variables
     in_keyring = settings.get("cli_auth_credentials_store", "file") != "file"
     logged_in = has_login or (None if provider_name != "openai" or in_keyring else False)
@@ -135,8 +141,11 @@ def _launch(call: CliCall) -> Launch:
         # A provider that is built in has no `name` here, and takes no time limit.
         limit = {"stream_idle_timeout_ms": int(call.longest_silence * 1000)}
         provider = limit | provider if "name" in provider else provider
+        if helper := table(provider, "auth"):
+            provider["auth"] = {"cwd": str(Path.home())} | helper
         settings["model_providers"] = {own["model_provider"]: provider}
-        settings["shell_environment_policy.exclude"] = [f"{_SECRET_PREFIX}*"]
+    credentials = filter(is_credential, _account(None).variables)
+    settings["shell_environment_policy.exclude"] = [f"{_SECRET_PREFIX}*", *credentials]
     argv = [call.executable, *_HEADLESS, "--ignore-rules", *option("--model", call.spec.model)]
     if call.writes:
         argv.append("--sandbox=workspace-write")

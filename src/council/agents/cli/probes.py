@@ -9,8 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from council.agents.cli.profile import inherited, settings_text
-from council.system.environment import BASIC_VARIABLES
+from council.agents.cli.profile import basic_variables, settings_text
 from council.system.files import write_atomically
 
 _PATIENCE_SECONDS = 30
@@ -28,7 +27,7 @@ def probe(
             encoding="utf-8",
             errors="replace",
             cwd=Path("/"),
-            env={**inherited(*BASIC_VARIABLES), **(variables or {})},
+            env={**basic_variables(), **(variables or {})},
             timeout=_PATIENCE_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):

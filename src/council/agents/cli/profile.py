@@ -12,6 +12,7 @@ from council.agents.failures import Wording
 from council.agents.protocol import FailureKind, Request
 from council.agents.spec import UNKNOWN_FAMILY, AgentSpec
 from council.core.usage import Usage
+from council.system.environment import BASIC_VARIABLES
 from council.system.process import Finished
 from council.system.text import decode
 
@@ -139,6 +140,13 @@ def inherited(*names: str) -> dict[str, str]:
     """Those of council's own variables with these names. A final `*` matches any ending."""
     prefixes = tuple(name[:-1] for name in names if name.endswith("*"))
     return {k: v for k, v in os.environ.items() if v and (k in names or k.startswith(prefixes))}
+
+
+def basic_variables() -> dict[str, str]:
+    """Of NODE_OPTIONS only the choice of certificates is kept: `--require` could load the tree."""
+    options = os.environ.get("NODE_OPTIONS", "").split()
+    kept = " ".join(word for word in options if re.fullmatch(r"--use-[\w-]+", word))
+    return inherited(*BASIC_VARIABLES) | variable("NODE_OPTIONS", kept)
 
 
 def folder(named_by: str, default: str) -> Path:

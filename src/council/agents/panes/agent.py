@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 
 from council.agents.cli.catalog import CLIS, reads_files
-from council.agents.cli.profile import inherited
+from council.agents.cli.profile import basic_variables
 from council.agents.file_exchange import Turn, prompt_file
 from council.agents.panes import screens
 from council.agents.panes.choice import multiplexer, no_multiplexer
@@ -18,7 +18,6 @@ from council.agents.protocol import AgentError, Reply, Request
 from council.agents.spec import AgentSpec
 from council.core.events import Listener, Note
 from council.core.text import one_line
-from council.system.environment import BASIC_VARIABLES
 from council.system.folders import desks_folder
 from council.system.locks import LockedError, locked
 
@@ -161,7 +160,7 @@ class PaneAgent:
         model = f"{spec.model} {spec.effort}" if spec.effort else spec.model
         identity = f"{request.repository} {spec.name} {model} {request.seat} {number}"
         name = f"council-{request.seat[:18]}-{hashlib.sha256(identity.encode()).hexdigest()[:5]}"
-        variables = {**inherited(*BASIC_VARIABLES), **profile.account(spec.model).variables}
+        variables = {**basic_variables(), **profile.account(spec.model).variables}
         variables.pop("TERM", None)  # The pane has its own.
         return PaneSpec(
             name=name,
