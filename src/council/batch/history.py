@@ -15,14 +15,19 @@ _COSMETIC = re.compile(
     r"|mypy|flake8|ruff|warnings?|revert|tests?|ci|build)\b",
     re.IGNORECASE,
 )
-_BLAMES = r"\b(?:regress\w*|introduc\w*|brok\w*|breaks?|breakage|caused|bug)\b"
-_SAME_SENTENCE = r"(?:(?!\.\s|\n\n).){0,80}?"
+_BLAMES = (
+    r"\b(?:regress\w*|brok\w*|breaks?|breakage|caused|bugs?(?!:)"
+    # Features are introduced too.
+    r"|(?:this|it|crash|issue|problem|leak|error|failure)\s+(?:(?:was|got)\s+)?introduced)\b"
+)
+_SAME_SENTENCE = r"(?:(?!\.\s|\n(?-i:[A-Z\n])|\b(?:fixed|resolved|follow-up)\b).){0,80}?"
 _HASH = r"(?<![\w#-])([0-9a-f]{7,64})\b"
 _BLAMED = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
         rf"{_BLAMES}{_SAME_SENTENCE}{_HASH}",
-        rf"{_HASH}(?={_SAME_SENTENCE}{_BLAMES})",
+        rf"{_HASH}(?={_SAME_SENTENCE}\b(?:broke|breaks|(?:caused|introduced) an? (?:bug|regress)))",
+        rf"\bfix{_SAME_SENTENCE}\bintroduced{_SAME_SENTENCE}{_HASH}",
         rf"\bfix(?:es|ed)?:?\s+(?:commit\s+)?{_HASH}",
         # After "fixes" or "bug", a number is that of the report and not of the cause.
         r"\b(?:regress\w*|introduced|broken?|caused)\s+(?:in|by|from)\s+(?:PR\s+)?(#\d+)",
