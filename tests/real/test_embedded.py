@@ -1,6 +1,8 @@
 """Real inference with a very small model. Its words are nonsense; their form is what is tested."""
 
 import signal
+import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -11,13 +13,37 @@ import pytest
 from support.machine import DOWNLOAD_SETTINGS, PROJECT, finish, wait_until
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(900)]
-MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+SMALL_MODEL = PROJECT / ".tools/models/SmolLM2-135M-Instruct"
+DOWNLOAD = """
+import sys, huggingface_hub as hub
+hub.hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", sys.argv[1], local_dir=sys.argv[2])
+"""
 FLAGS = ("review", "app.py", "--json", "--perspectives", "contrarian,outsider")
 
 
-def test_an_interrupted_conversion_then_a_whole_council_then_its_gguf(project):
-    project.env |= {**DOWNLOAD_SETTINGS, "HF_HOME": str(PROJECT / ".tools/models")}
-    process = project.start(*FLAGS, "--seats", MODEL, "--rounds", 2)
+@pytest.fixture
+def small_model(project):
+    """The agent for a folder that holds the model, which is downloaded once."""
+    for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+        if not (SMALL_MODEL / name).exists():
+            hub = [sys.executable, "-c", DOWNLOAD, name, SMALL_MODEL]
+            subprocess.run(hub, env=project.env | DOWNLOAD_SETTINGS, check=True)
+    return f"local:{SMALL_MODEL}"
+
+
+def test_a_model_is_downloaded_and_one_that_cannot_chat_is_refused(project):
+    encoder = "local:sentence-transformers/all-MiniLM-L6-v2"
+
+    ran = project.council(*FLAGS, "--seats", encoder, env=DOWNLOAD_SETTINGS)
+
+    assert ran.code == 2
+    assert "from Hugging Face, once: 0.09 GB" in ran.stderr
+    assert "GGUF" in ran.stderr
+    assert list(project.home.rglob("model.safetensors"))
+
+
+def test_an_interrupted_conversion_then_a_whole_council_then_its_gguf(project, small_model):
+    process = project.start(*FLAGS, "--seats", small_model, "--chair", small_model, "--rounds", 2)
     next(line for line in process.stderr if line.startswith(b"Converting"))
     process.send_signal(signal.SIGKILL)
     finish(process)
@@ -37,8 +63,11 @@ def test_an_interrupted_conversion_then_a_whole_council_then_its_gguf(project):
         assert host == "127.0.0.1"
         wait_until(lambda port=port: status_of(f"http://127.0.0.1:{port}/completion") == 401)
     result = finish(process).json
-    assert (result["tally"]["missing"], result["rounds"], result["advisory"]) == (0, 2, False)
-    assert result["summary"] and result["usage"]["cached_tokens"] > 0
+    assert result["tally"]["missing"] == 0
+    assert result["rounds"] == 2
+    assert not result["advisory"]
+    assert result["summary"]
+    assert result["usage"]["cached_tokens"] > 0
     assert all(finding["evidence"] == "quoted" for finding in result["findings"])
 
     (converted,) = project.home.rglob("*.gguf")
