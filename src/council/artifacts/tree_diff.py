@@ -54,7 +54,7 @@ class _Entry(NamedTuple):
     id: bytes
 
 
-class _Piece(NamedTuple):
+class _FileOutput(NamedTuple):
     """One file's part of git's output."""
 
     header: str
@@ -127,9 +127,9 @@ def _changed(root: Path, old: str, new: str) -> list[_Entry]:
     return [_Entry(os.fsdecode(path), facts[1], facts[3]) for facts, path in rows]
 
 
-def _piece(data: bytes) -> _Piece:
+def _piece(data: bytes) -> _FileOutput:
     header = diff_text(_HUNKS.split(data, maxsplit=1)[0])
-    return _Piece(header, parse_diff(header)[0], data)
+    return _FileOutput(header, parse_diff(header)[0], data)
 
 
 def _texts_of(root: Path, files: list[FileDiff]) -> dict[str, str | Unreadable]:
@@ -164,7 +164,7 @@ def _hunks_between(pairs: list[tuple[str, str]]) -> list[str]:
     return hunks
 
 
-def _add_converted(diff: Diff, piece: _Piece, hunks: str) -> None:
+def _add_converted(diff: Diff, piece: _FileOutput, hunks: str) -> None:
     file = piece.file
     if len(hunks) > MAX_ARTIFACT_BYTES:
         diff.leave_out(file.path, TOO_LARGE, _is_live_code(file))
