@@ -84,6 +84,15 @@ def test_a_turn_to_object_always_counts(project, fields):
     assert len(project.calls(stage="cross")) == 5
 
 
+def test_a_seat_that_turned_is_not_shown_with_its_blind_summary(project):
+    convene(project, objects("contrarian"), stance("outsider", "F1", "agree", "object", ["F1"]))
+
+    dissent = project.council("show").stdout.partition("Dissent")[2]
+
+    assert "It changed its vote in round 2 over F1." in dissent
+    assert "Nothing must change" not in dissent
+
+
 def test_a_turn_to_approve_counts_with_its_reason(project):
     conceding = stance("contrarian", "F1", "dispute", because=["F1"])
 

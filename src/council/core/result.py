@@ -56,6 +56,14 @@ class SeatResult(Record):
     vote_note: str | None = None
     """Why the vote that counts is not simply what the seat last wrote."""
 
+    @property
+    def grounds(self) -> str:
+        """For its final vote. The summary is from round 1, and would argue the other way."""
+        if self.vote == self.blind_vote:
+            return self.summary or ""
+        over = f" over {', '.join(self.because)}" if self.because else ""
+        return f"It changed its vote in round 2{over}."
+
 
 class Decision(Record):
     question: str

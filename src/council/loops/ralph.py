@@ -145,7 +145,7 @@ class _Ralph:
         loop.log(iteration.copy_with(commit=self._commit))
         self._reviewed_tree = self._tree
         self._remarks = [
-            f"{seat.name} objects: {seat.summary}" for seat in result.seats if seat.vote == "object"
+            f"{seat.name} objects: {seat.grounds}" for seat in result.seats if seat.vote == "object"
         ]
         if result.verdict == "APPROVE":
             await self._conclude(number, result)

@@ -206,7 +206,7 @@ def _seats(result: Result) -> Iterator[str]:
         facts = filter(
             None, [wording.position(seat, result), seat.vote_note, wording.reading(seat)]
         )
-        summary = seat.summary if seat.summary and seat.name not in heard else ""
+        summary = "" if seat.name in heard else seat.grounds
         yield f"- {who}: {inline('; '.join(facts))}. {inline(summary, result.unverified)}".rstrip()
 
 

@@ -71,7 +71,7 @@ def _council(result: Result) -> Iterator[RenderableType]:
         yield Text(f"{folded} that you dismissed earlier: council show --format markdown", "dim")
     seats = [(s.name, plain(s.agent, "dim"), _vote(s, result)) for s in result.seats]
     yield from _section("Seats" if result.answers else "Votes", seats)
-    dissent = [(s.name, _said(s.summary or "", result)) for s in wording.dissenters(result)]
+    dissent = [(s.name, _said(s.grounds, result)) for s in wording.dissenters(result)]
     yield from _section("Dissent", dissent)
     yield from _section("Decisions", list(_decisions(result)))
     yield from _section(
