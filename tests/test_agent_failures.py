@@ -94,13 +94,10 @@ async def test_a_silent_cli_is_given_up_once_and_then_waited_for(machine, monkey
     assert second.usage.calls == 1
 
 
-def test_a_command_starts_in_an_empty_folder_and_is_told_where_the_reviewed_tree_is(project):
+def test_a_reviewing_command_starts_in_an_empty_folder(project):
     seen = project.root / "seen"
-    project.write("app.py", "staged = True\n")
-    project.git("add", "app.py")
-    project.write("app.py", "staged = False\n")
-    project.script({"seat": "outsider", "shell": f'(ls -A; cat "$COUNCIL_TREE/app.py") > {seen}'})
+    project.script({"seat": "outsider", "shell": f"(ls -A; echo listed) > {seen}"})
 
-    project.council("review", "--staged")
+    project.council("review", "app.py")
 
-    assert seen.read_text() == "staged = True\n"
+    assert seen.read_text() == "listed\n"

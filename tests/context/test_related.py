@@ -97,6 +97,21 @@ def test_a_named_line_and_symbol_come_before_the_rest_of_a_long_file(shop):
     assert "lock()" in shown
 
 
+def test_a_question_about_a_file_comes_with_its_users_and_not_with_its_packages(shop):
+    files = {"my_shop/cache.py": "class Cache:\n    def load(self):\n        return 1\n"}
+    files["my_shop/user.py"] = "def use(app):\n    return app.cache.load()\n"
+    files["my_shop/other.py"] = "import my_shop.stranger\n"
+    shop.commit(files)
+
+    by_path = related(shop, "Is my_shop/cache.py too slow?", command="ask")
+    by_name = related(shop, "Cache.load is slow. What now?", command="ask")
+
+    assert "app.cache.load()" in by_path
+    assert "stranger" not in by_path
+    assert "app.cache.load()" in by_name
+    assert "class Cache:" in by_name
+
+
 def test_a_question_that_names_no_code_gets_none(shop):
     assert related(shop, "Should we order a new store sign?", command="ask") == ""
 

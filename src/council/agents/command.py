@@ -26,16 +26,15 @@ class CommandAgent:
     async def ask(self, request: Request) -> Reply:
         with tempfile.TemporaryDirectory(prefix="council-", ignore_cleanup_errors=True) as scratch:
             work_tree = request.repository if request.stage == "implement" else None
-            # A reviewer is told where the tree is, and does not start there: a program such as
-            # `claude -p` or `python -m` would run the hooks or modules that it found.
+            # A reviewer does not start in the tree: a program such as `claude -p` or `python -m`
+            # would run the hooks or modules that it found there.
             folder = work_tree or Path(scratch)
-            tree = {"COUNCIL_TREE": str(request.checkout)} if request.checkout else {}
             try:
                 finished = await process.run(
                     self.command,
                     stdin=request.prompt.encode(),
                     cwd=folder,
-                    env={**os.environ, **request.variables, **tree, "PWD": str(folder)},
+                    env={**os.environ, **request.variables, "PWD": str(folder)},
                     limit=MAX_REPLY_BYTES,
                 )
             except process.StartError as error:

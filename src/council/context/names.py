@@ -18,6 +18,9 @@ _MEMBER_OR_CALL = re.compile(r"(?:\.|->|::|@)(\w+)|\b(\w+)\(")
 _IN_BACKTICKS = re.compile(r"`([^`\n]{1,200})`")
 _LOOKS_LIKE_CODE = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
 _CALLED = re.compile(r"\b([A-Za-z_]\w{2,79})\(|::([A-Za-z_]\w{2,79})", re.ASCII)
+_PATH_WITH_FOLDER = re.compile(r"(?<![\w.-])(?:[\w.-]{1,100}/){1,20}[\w-]{1,100}\.[a-z]{1,5}\b")
+_MEMBER_OF_CLASS = re.compile(r"\b([A-Z][a-z]\w{1,60})[.#]([a-z_]\w{2,60})", re.ASCII)
+_FLAG = re.compile(r"(?<![\w-])--([a-z]{2,30}(?:-[a-z0-9]{1,30}){1,6})")
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,40}\b")
 _KEYWORDS_TEXT = """
     abstract and any are assert async auto await bool boolean break byte case catch char class const
@@ -111,11 +114,25 @@ def names_in_source(path: str, text: str) -> dict[str, Name]:
 
 def names_in_prose(text: str) -> dict[str, Name]:
     """The words that are marked or shaped as code. A capital alone counts for less."""
+    # The folders of a path are in every import, and say nothing of this text.
+    text = _PATH_WITH_FOLDER.sub(" ", text)
     found = WORD.findall(" ".join(_IN_BACKTICKS.findall(text)))
     found += [word for word in WORD.findall(text) if _LOOKS_LIKE_CODE.search(word)]
     found += [called or member for called, member in _CALLED.findall(text)]
     capitalised = dict.fromkeys(_CAPITALISED.findall(text), NEARBY)
-    return _names(capitalised | dict.fromkeys(found, _NAMED), "")
+    members = _MEMBER_OF_CLASS.findall(text)
+    found += [owner for owner, _ in members]
+    # Callers write `cache.load` for `Cache.load`.
+    phrases = [*_FLAG.findall(text), *(f"{owner.lower()}.{member}" for owner, member in members)]
+    words = _names(capitalised | dict.fromkeys(found, _NAMED), "")
+    return words | dict.fromkeys(phrases, Name(_NAMED))
+
+
+def names_of_file(path: str, outline: Outline) -> dict[str, Name]:
+    """How other code would refer to what a named file defines. A plain word needs its module."""
+    defined = sorted(name for block in outline.blocks for name in block.defines)
+    public = (name for name in defined if not name.startswith("_"))
+    return {f"{stem(path)}.{name}" if is_plain(name) else name: Name(USED) for name in public}
 
 
 def _names(weights: dict[str, float], path: str) -> dict[str, Name]:

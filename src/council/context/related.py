@@ -15,6 +15,7 @@ from council.context.names import (
     names_in_change,
     names_in_prose,
     names_in_source,
+    names_of_file,
 )
 from council.context.outline import Outline
 from council.context.ranking import Ranking
@@ -119,15 +120,17 @@ def _add_named_files(ranking: Ranking, artifact: Artifact, tree: Tree) -> dict[s
     """Scores the files that a plan or a question names, and returns the symbols that it names."""
     path, text = artifact.path or "", "\n".join([artifact.text, *artifact.options])
     ranking.mark_shown(path, set(range(text.count("\n") + 2)))
-    named = _named_files(text, tree)
+    named, names = _named_files(text, tree), dict[str, Name]()
     for found, outline in ranking.open(list(named)).items():
         # A long file must not push out the definitions of the symbols that are named.
         score = _NAMED_FILE * min(1, _SMALL_FILE_LINES / len(outline.lines))
         for index in range(len(outline.blocks)):
             ranking.add((found, index), score, "named")
         _add_surroundings(ranking, found, outline, named[found], "the named line")
+        if grammar(found) and len(outline.lines) <= _SMALL_FILE_LINES:
+            names |= names_of_file(found, outline)
     is_source = bool(grammar(path)) or is_code(path)
-    return names_in_source(path, text) if is_source else names_in_prose(text)
+    return names_in_source(path, text) if is_source else names | names_in_prose(text)
 
 
 def _named_files(text: str, tree: Tree) -> dict[str, set[int]]:

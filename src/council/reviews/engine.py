@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 
-from council.agents.cli.catalog import needs_checkout
+from council.agents.cli.catalog import reads_files
 from council.artifacts.checkout import checked_out
 from council.calls.caller import Caller
 from council.calls.journal import Journal, calls_in
@@ -78,7 +78,7 @@ async def run_stages(
         result = builder.recount(spec.unchanged)
         save_outcome(run, result)
         return result
-    is_needed = any(map(needs_checkout, spec.council.agents))
+    is_needed = any(map(reads_files, spec.council.agents))
     with checked_out(spec.artifact, spec.root) if is_needed else nullcontext() as checkout:
         caller = Caller(run, spec.root, settings.seat_seconds, pool, checkout, spec.hidden)
         return await _ask_seats(run, prompts, builder, caller)

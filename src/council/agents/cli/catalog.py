@@ -63,11 +63,6 @@ def reads_files(spec: AgentSpec) -> bool:
     return spec.kind in ("self", "acp") or (spec.kind == "pane" and spec.provider == "codex")
 
 
-def needs_checkout(spec: AgentSpec) -> bool:
-    """Whether the tree under review must be written out for it. A command may or may not look."""
-    return spec.kind == "command" or reads_files(spec)
-
-
 def notices(spec: AgentSpec) -> list[str]:
     """What the person should know about a CLI that is seated."""
     profile = CLIS[spec.provider or ""]
