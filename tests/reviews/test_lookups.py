@@ -42,6 +42,13 @@ def test_a_search_is_taken_as_written(project):
     assert served(project).count(": 0 lines") == 2
 
 
+def test_a_search_with_a_path_is_of_that_path(project):
+    convene(project, looks("outsider", {"search": "number", "path": "docs"}))
+
+    assert "note number 40" in served(project)
+    assert "app.py" not in served(project)
+
+
 def test_a_seat_can_look_in_round_2(project):
     looking = looks("outsider", {"path": "docs/notes.txt"}, stage="cross")
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from council.artifacts.tree import Match, Tree
 from council.core.artifact import Excerpt
 from council.core.replies import Lookup
-from council.core.text import count, one_line, size
+from council.core.text import count, one_line, printable, size
 
 MOST_AT_ONCE = 12
 _MOST_MATCHES = 100
@@ -95,7 +95,7 @@ class Lookups:
             matches = [match for match in matches if f"{match.path}/".startswith(f"{within}/")]
         rows = self._matching_lines(_spread(matches), term)
         total = len(matches) if len(matches) > _MOST_MATCHES else len(rows)
-        heading = f'Search for "{one_line(term, 100)}": {count(total, "line")}'
+        heading = f'Search for "{printable(term[:100])}": {count(total, "line")}'
         if total > len(rows):
             heading += f", of which {len(rows)} are shown"
         return Found(heading, rows, "\n".join(rows))

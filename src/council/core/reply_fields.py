@@ -173,12 +173,16 @@ def place_fields(written: object) -> Fields:
 
 
 def as_lookups(written: object) -> list[Fields]:
-    """One entry for each file and each search that is named."""
+    """One entry for each file and each search. A search with a path is of that path alone."""
     lookups: list[Fields] = []
     for item in as_list(written):
         fields = item if isinstance(item, dict) else {"path": item}
         searches = as_list(first_of(fields, "search", "grep", "query", "find", "pattern", "symbol"))
-        lookups += [{"search": search} for search in searches if isinstance(search, str)]
+        within = fields.get("path") if searches and not fields.get("lines") else None
+        within = within if isinstance(within, str) else None
+        lookups += [{"search": term, "path": within} for term in searches if isinstance(term, str)]
+        if within:
+            continue
         for path in as_list(first_of(fields, *_PATH_KEYS, "paths", "files", "read"))[:_MOST_NAMES]:
             place = place_fields({**fields, "path": path})
             ends = [
