@@ -11,7 +11,16 @@ import pytest
 
 from support.machine import PROJECT
 from support.model_server import Answer, ModelServer, error, tls_server
-from support.real_clis import KEYS, TWO_SEATS, ask, failure_of, install_real, shell_call, write_home
+from support.real_clis import (
+    KEYS,
+    TOOLS,
+    TWO_SEATS,
+    ask,
+    failure_of,
+    install_real,
+    shell_call,
+    write_home,
+)
 
 pytestmark = pytest.mark.real
 
@@ -157,6 +166,7 @@ def test_codex_runs_its_key_helper_at_home_and_shows_its_model_no_key(project, s
     assert "from-helper" not in environment
 
 
+@pytest.mark.skipif(TOOLS.name == "oldest", reason="it would tunnel TLS through the test's proxy")
 def test_gemini_trusts_the_authorities_that_node_is_told_to_use(project):
     gateway, certificate, _ = tls_server(project)
     install_real(project, gateway, "gemini")

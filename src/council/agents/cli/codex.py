@@ -36,7 +36,8 @@ from council.system.process import Finished
 from council.system.sandbox import bubblewrap, read_only_view
 
 _HEADLESS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config")
-_DISABLED = ("hooks", "plugins", "apps", "unbounded_connection_retries")
+# In old versions, the shell's snapshot would give the model the variables that are excluded.
+_DISABLED = ("hooks", "plugins", "apps", "unbounded_connection_retries", "shell_snapshot")
 _ALWAYS = {"approval_policy": "never", "agents.enabled": False, "web_search": "disabled"}
 _REVIEWING = {"project_doc_max_bytes": 0, "skills.include_instructions": False}
 # --ignore-user-config drops the person's MCP servers, and these too, which are put back.
