@@ -9,7 +9,7 @@ from harness import Outcome, machine_with_change, measure, table
 from opinions import BUG, opinion, seat_of
 from support.model_server import Answer, ModelServer, Request, error
 
-PATIENCE = 120
+PATIENCE = 300
 LAST_LINE = "rm_rf(everything)"
 Voice = Callable[[Request], Answer]
 

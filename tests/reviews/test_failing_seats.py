@@ -74,6 +74,16 @@ def test_a_passing_fault_is_waited_out_in_plain_sight(project):
     assert "again in 2 s" in ran.stderr
 
 
+def test_an_outage_is_waited_out_once_and_not_again_for_each_stand_in(project):
+    project.seat_agents(agents=("alpha", "bravo", "carol"))
+    outage = {"exit": 1, "stderr": "503 overloaded"}
+
+    convene(project, outage, timeout=4, perspectives=["contrarian", "outsider", "executor"])
+
+    assert len(project.calls(agent="alpha", seat="contrarian")) >= 2
+    assert len(project.calls(agent="carol", seat="contrarian")) == 1
+
+
 def test_max_cost_stops_before_a_call_and_resumes(project):
     project.seat_agents(agent_settings="price = {input = 1000, output = 0}")
 

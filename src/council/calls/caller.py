@@ -45,6 +45,8 @@ class Caller:
         self._run, self._root, self._timeout, self._checkout = run, root, timeout, checkout
         self._also_hidden = hidden
         self._in_own_seats: Counter[str] = Counter()
+        self._down: set[str] = set()
+        """Agents whose fault outlasted a seat's patience. No other seat waits that long again."""
         for entry in self.journal.failures:
             self._learn_from(entry)
 
@@ -117,7 +119,10 @@ class Caller:
         spec, seat, time_left = exchange.agent, exchange.question.seat, self._timeout
         while True:
             failed = exchange.failures[-1] if exchange.failures else None
-            if failed and (exchange.is_exhausted or time_left <= 0):
+            is_passing = failed is not None and failed.failure == "transient"
+            is_down = is_passing and spec.name in self._down
+            if failed and (exchange.is_exhausted or time_left <= 0 or is_down):
+                self._down |= {spec.name} if is_passing else set()
                 return NoAnswer(seat, f"{spec.name}: {failed.call.error}", failed.failure or "")
             if time_left <= 0:
                 return NoAnswer(seat, f"{spec.name}: {self._timed_out}", "timeout")
@@ -216,6 +221,8 @@ class Caller:
             self.pool.out[entry.call.agent] = entry.call.error or ""
         elif entry.failure == "timeout":
             self.pool.slow.add(entry.call.agent)
+        elif entry.failure is None:
+            self._down.discard(entry.call.agent)
 
     def _statement(self, exchanges: Sequence[Exchange[Said]]) -> Statement[Said] | None:
         answered = _latest_answer(exchanges)

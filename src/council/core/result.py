@@ -1,5 +1,6 @@
 """The record of a council: `result.json`, and what the library returns."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -188,6 +189,10 @@ class Result(Record):
         return [finding for finding in (*self.findings, *self.unanswered) if not finding.dismissed]
 
     @property
+    def dismissed_grounds(self) -> list[Finding]:
+        return dismissed_grounds(self.seats, self.findings)
+
+    @property
     def resumable(self) -> bool:
         """Whether asking again those who gave no answer could change anything."""
         return self.verdict == "BLOCKED" or self.awaits_seats or self.over_budget
@@ -197,3 +202,12 @@ class Result(Record):
         """What the command exits with. An advisory APPROVE is not one to gate on."""
         advisory_approval = self.advisory and self.verdict == "APPROVE"
         return EXIT_CODES["ITERATE" if advisory_approval else self.verdict]
+
+
+def dismissed_grounds(seats: Sequence[SeatResult], findings: Sequence[Finding]) -> list[Finding]:
+    """The dismissed findings that seats object over, when they hold nothing else above minor."""
+    objectors = {seat.name for seat in seats if seat.vote == "object"}
+    held = [finding for finding in findings if objectors & set(finding.held_by)]
+    if any(finding.severity != "minor" and not finding.dismissed for finding in held):
+        return []
+    return [finding for finding in held if finding.dismissed]

@@ -22,7 +22,6 @@ from council.loops.loop import Loop, LoopEnded, Submission
 from council.loops.weakening import weakened_tests
 from council.loops.work_branch import WorkBranch
 from council.prompts.render import render
-from council.reports.wording import dismissed_grounds
 from council.system.git import git_text
 
 
@@ -151,7 +150,7 @@ class _Ralph:
             await self._conclude(number, result)
         elif not self._remarks:
             self._remarks = [f"No reviewer objects, yet the verdict is: {result.reason}."]
-        elif dismissed_grounds(result) and all(check.passed for check in result.checks):
+        elif result.dismissed_grounds and all(check.passed for check in result.checks):
             raise LoopEnded("stalled", f"{result.reason}. That leaves the executor nothing to mend")
 
     async def _conclude(self, number: int, result: Result) -> None:

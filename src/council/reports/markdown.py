@@ -126,7 +126,7 @@ def _findings(result: Result) -> Iterator[str]:
         return (f"- {headline(finding, result)}{_dismissal(finding)}" for finding in findings)
 
     live = [finding for finding in result.findings if not finding.dismissed]
-    grounds = wording.dismissed_grounds(result)
+    grounds = result.dismissed_grounds
     outvoted = [f for f in live if f.severity == "blocker" and result.verdict == "APPROVE"]
     yield _section("Outvoted blockers", headlines(outvoted))
     yield _section("Dismissed, and the only ground for objection", described(grounds))

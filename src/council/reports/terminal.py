@@ -64,7 +64,7 @@ def _council(result: Result) -> Iterator[RenderableType]:
         ],
         even_if_empty=result.continues is not None,
     )
-    grounds = wording.dismissed_grounds(result)
+    grounds = result.dismissed_grounds
     yield from _findings("Dismissed, and the only ground for objection", grounds, result)
     yield from _findings("Findings", result.open_findings, result)
     if folded := sum(f.dismissed for f in wording.findings_of(result)) - len(grounds):

@@ -65,15 +65,6 @@ def age(finding: Finding, outcome: Result | LoopResult) -> str | None:
     return "new" if state is None else "unanswered" if state == "unanswered" else "still open"
 
 
-def dismissed_grounds(result: Result) -> list[Finding]:
-    """The dismissed findings that seats object over, when they have nothing else against it."""
-    objectors = {seat.name for seat in result.seats if seat.vote == "object"}
-    held = [finding for finding in result.findings if objectors & set(finding.held_by)]
-    if any(finding.severity != "minor" and not finding.dismissed for finding in held):
-        return []
-    return [finding for finding in held if finding.dismissed]
-
-
 def questions(result: Result) -> dict[str, str]:
     """Each question that was asked, once, with the seats that asked it."""
     askers: dict[str, list[str]] = {}

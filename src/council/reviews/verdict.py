@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from council.core.findings import Finding, Measurement
 from council.core.quorum import Attendance, VoteRules
-from council.core.result import OptionVotes, SeatResult, Tally, Verdict
+from council.core.result import OptionVotes, SeatResult, Tally, Verdict, dismissed_grounds
 from council.core.text import count, one_line
 
 
@@ -83,19 +83,10 @@ def decide(
         reason += f", and {overruled}"
     elif awaits_seats:
         reason += f", and only {count(missing, 'missing seat')} could still supply them"
-    if dismissed := _dismissed_grounds(cast, findings):
+    if dismissed := [finding.id for finding in dismissed_grounds(cast, findings)]:
         reason += f". The objections rest only on dismissed findings: {', '.join(dismissed)}"
     verdict: Verdict = "ITERATE" if approvals * 5 >= len(cast) * 2 else "REJECT"
     return Ruling(verdict, reason, tally, awaits_seats, choice)
-
-
-def _dismissed_grounds(cast: Sequence[SeatResult], findings: Sequence[Finding]) -> list[str]:
-    """The findings that the objecting seats hold, if all that are above minor were dismissed."""
-    objectors = {seat.name for seat in cast if seat.vote == "object"}
-    held = [finding for finding in findings if objectors.intersection(finding.held_by)]
-    if any(not finding.dismissed and finding.severity != "minor" for finding in held):
-        return []
-    return [finding.id for finding in held if finding.dismissed]
 
 
 def _evidence_against(
