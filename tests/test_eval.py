@@ -1,7 +1,10 @@
 """Trying the seats on a repository's past bugs."""
 
+import json
+
 import pytest
 
+from support.acp import ScriptedAcp, says
 from support.replies import APP, SEATS, objects, review
 
 TWO_SEATS = ("--perspectives", "contrarian,outsider", "--chair", "none")
@@ -110,30 +113,47 @@ def test_the_fix_itself_is_the_twin_where_it_undoes_the_whole_commit(project):
     assert "+    return total / len" in project.calls(seat="contrarian")[1]["prompt"]
 
 
-@pytest.mark.parametrize("is_real", [True, False])
-def test_seats_see_the_code_and_nothing_that_came_with_the_fix(project, is_real):
-    if is_real:
+@pytest.fixture(params=["a real regression", "a reversed fix"])
+def with_a_past_bug(request, project):
+    if request.param == "a real regression":
         commit_regression(project)
     else:
         project.commit({"report.py": REPORT})
         project.commit({"app.py": FIXED, **WITH_THE_FIX}, "Fix the crash")
-    seen = project.root / "seen"
-    explore = f'cd "$COUNCIL_TREE"; (git log --all -p; grep -r "" .; env) >> {seen} 2>&1'
+    return project
+
+
+def assert_shows_the_code_without_the_fix(shown, project):
+    assert "def report(marks):" in shown
+    assert "the crash" not in shown
+    assert "No crash" not in shown
+    assert "test_app" not in shown
+    assert str(project.repo) not in shown
+
+
+def test_prompts_and_lookups_hold_nothing_that_came_with_the_fix(with_a_past_bug):
+    project = with_a_past_bug
     requests = [{"search": "crash"}, {"path": "NEWS.md"}, {"path": "app.py"}, {"path": "."}]
-    project.script(
-        {"when": "NEWS.md is not a text file"}, {"shell": explore, "reply": {"look": requests}}
-    )
+    project.script({"when": "NEWS.md is not a text file"}, {"reply": {"look": requests}})
 
     ran = project.council("eval", *TWO_SEATS)
 
     assert ran.code == 0
     assert len(project.calls(seat="contrarian")) == 4
-    for shown in (*(call["prompt"] for call in project.calls(seat="contrarian")), seen.read_text()):
-        assert "def report(marks):" in shown
-        assert "the crash" not in shown
-        assert "No crash" not in shown
-        assert "test_app" not in shown
-        assert str(project.repo) not in shown
+    for call in project.calls(seat="contrarian"):
+        assert_shows_the_code_without_the_fix(call["prompt"], project)
+
+
+def test_an_agents_own_tools_find_nothing_that_came_with_the_fix(with_a_past_bug):
+    project = with_a_past_bug
+    seen = project.root / "seen"
+    explore = f'(git log --all -p; grep -r "" .; env) >> {seen} 2>&1'
+    ScriptedAcp(project).script({"shell": explore}, says(json.dumps(review("approve"))))
+
+    ran = project.council("eval", "--seats", "mine", *TWO_SEATS)
+
+    assert ran.code == 0
+    assert_shows_the_code_without_the_fix(seen.read_text(), project)
 
 
 def test_the_repository_is_left_as_it_was(project):
