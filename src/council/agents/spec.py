@@ -26,7 +26,7 @@ class HeaderSource(Record):
 
 class AgentSpec(Record):
     name: str
-    """As the person wrote it: "codex", "openai:gpt-5", or a name from the configuration."""
+    """As the person wrote it: "codex", "openai:MODEL", or a name from the configuration."""
     kind: Literal["cli", "api", "command", "local", "pane", "self", "acp"]
     family: str = UNKNOWN_FAMILY
     provider: str | None = None
