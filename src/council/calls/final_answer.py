@@ -56,16 +56,20 @@ def split_reply(
     if answers and answers[-1].is_whole:
         # This also finds an object that the source holds inside a string, or nested very deep.
         final = _squeezed(text[answers[-1].start : answers[-1].end])
-        if any(final in _squeezed(source) for source in given):
+        if any(final in _squeezed_source(source) for source in given):
             echoes.append(answers.pop())
-    given_lines = frozenset[str]().union(*map(_lines, given))
+    given_lines = [_lines(source) for source in given]
+
+    def is_given(line: str) -> bool:
+        return any(line.strip() in lines for lines in given_lines)
+
     spans = sorted((found.start, found.end) for found in (*answers, *echoes))
     own_lines = [
         line
         for line in _without(text, spans).split("\n")
-        if len(line.strip()) < _SHORTEST_QUOTED_LINE or line.strip() not in given_lines
+        if len(line.strip()) < _SHORTEST_QUOTED_LINE or not is_given(line)
     ]
-    repeated = sum(len(line) + 1 for line in text.split("\n") if line.strip() in given_lines)
+    repeated = sum(len(line) + 1 for line in text.split("\n") if is_given(line))
     return ReplyText(
         text=text,
         answers=answers,
@@ -131,6 +135,12 @@ def _essence(fields: Fields, shape: type[ModelReply]) -> str:
 
 def _squeezed(text: str) -> str:
     return "".join(text.casefold().split())
+
+
+# Every reply is compared with the whole artifact, which may be large and is read only once.
+@lru_cache(maxsize=16)
+def _squeezed_source(source: str) -> str:
+    return _squeezed(source)
 
 
 @lru_cache(maxsize=16)

@@ -70,6 +70,7 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
         return {word: Name(NEARBY) for word in named if named[word].weight == _NAMED}
     added, removed = without_comments(file.lines("added")), without_comments(file.lines("removed"))
     new, old = Counter(WORD.findall(added)), Counter(WORD.findall(removed))
+    touched = {*new, *old}
     weights: dict[str, float] = {}
 
     def weigh(names: Iterable[str], weight: float) -> None:
@@ -86,7 +87,7 @@ def names_in_change(file: FileDiff, outline: Outline | None, changed: set[int]) 
             code = without_comments(outline.lines[block.first - 1 : block.last])
             weigh(WORD.findall(code), NEARBY)
             weigh([block.within.owner], USED)
-            weigh([block.within.name, *sorted(block.defines & {*new, *old})], CHANGED)
+            weigh([block.within.name, *sorted(block.defines & touched)], CHANGED)
         variables = _variables(outline, changed) - _members_and_calls(f"{added}\n{removed}")
     if is_test(file.path):  # Its plain words are mostly those of its descriptions and its data.
         weights = {name: weight for name, weight in weights.items() if not is_plain(name)}
