@@ -36,13 +36,11 @@ def council(machine: Machine, *arguments: str, env: dict[str, str] | None = None
 
 def seat_shell_agents(machine: Machine, seconds: float) -> None:
     """They take almost no time of their own, and one of the two objects."""
-    replies = {
-        "cross": {"vote": "approve", "stances": []},
-        "chair": {"summary": "So.", "decisions": []},
-    }
+    chair = {"summary": "So.", "decisions": []}
     entries = ['seats = ["yes", "no"]']
     for name, reply in (("yes", review("approve")), ("no", objects(SEATS)["reply"])):
-        for stage, fields in {**replies, "review": reply}.items():
+        cross = {"vote": reply["vote"], "stances": []}
+        for stage, fields in {"review": reply, "cross": cross, "chair": chair}.items():
             (machine.root / f"{name}.{stage}").write_text(json.dumps(fields))
         script = f"cat >/dev/null; sleep {seconds}; exec cat {machine.root}/{name}.$COUNCIL_STAGE"
         entries.append(f'[agents.{name}]\nfamily = "{name}"\ncommand = ["sh", "-c", "{script}"]')
@@ -101,7 +99,9 @@ def caching() -> Rows:
         prefix, now = marked["text"] if "cache_control" in marked else "", time.monotonic()
         share = CACHE_READ if readable_at.setdefault(prefix, now + 0.5) <= now else CACHE_WRITE
         costs.append(len(request.text) + len(prefix) * (share - 1))
-        objects_ = any(f"perspective is {seat}." in request.text for seat in SEATS[:2])
+        objects_ = "blind vote was: object" in request.text or any(
+            f"perspective is {seat}." in request.text for seat in SEATS[:2]
+        )
         return Answer(opinion(request, not objects_), delay=0.5, pause=0.5)
 
     with machine_with_change() as machine, ModelServer(script) as server:
